@@ -1,0 +1,24 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install quickstart test benchmark
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --editable ".[mmdet,dev]"
+	touch $@
+
+quickstart: install
+	$(BIN)/hoibench run ablation.yaml
+
+test: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+benchmark: install
+	$(BIN)/pytest benchmarks --benchmark-columns=min,median,rounds --benchmark-time-unit=s

@@ -1,0 +1,42 @@
+"""Benchmark and ablate human-object interaction detectors."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hoibench.components import Clip, Dataset, Detector, MessagePassing, Model, Pose, Pruner
+from hoibench.errors import UserError
+from hoibench.options import Needs
+from hoibench.registry import register
+from hoibench.version import __version__
+
+if TYPE_CHECKING:
+    from hoibench.runners.evaluate import evaluate
+    from hoibench.runners.planning import plan
+    from hoibench.runners.sweep import RunsFailed, run
+
+__all__ = [
+    "Clip",
+    "Dataset",
+    "Detector",
+    "MessagePassing",
+    "Model",
+    "Needs",
+    "Pose",
+    "Pruner",
+    "RunsFailed",
+    "UserError",
+    "__version__",
+    "evaluate",
+    "plan",
+    "register",
+    "run",
+]
+
+# Imported on first use, so that `hoibench --help` does not wait for pandas.
+_RUNNERS = {"evaluate": "evaluate", "plan": "planning", "run": "sweep", "RunsFailed": "sweep"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _RUNNERS:
+        raise AttributeError(f"module 'hoibench' has no attribute '{name}'")
+    return getattr(import_module(f"hoibench.runners.{_RUNNERS[name]}"), name)

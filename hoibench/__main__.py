@@ -1,0 +1,3 @@
+from hoibench.cli import main
+
+main()

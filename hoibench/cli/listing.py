@@ -1,0 +1,88 @@
+"""What `list` prints."""
+
+from pathlib import Path
+from types import UnionType
+from typing import Any, Literal, Union, get_args, get_origin
+
+from pydantic.fields import FieldInfo
+
+from hoibench import registry
+from hoibench.cli.terminal import print_table, print_text
+from hoibench.components import Component
+from hoibench.config.schema import Augment, Runtime, Train
+from hoibench.config.sweep import CONFIGS
+from hoibench.errors import UserError, suggest
+from hoibench.options import Options
+from hoibench.reporting.table import Table
+
+GROUPS: dict[str, type[Options]] = {"train": Train, "augment": Augment, "runtime": Runtime}
+TYPE_NAMES = {
+    bool: "on | off",
+    int: "integer",
+    float: "number",
+    str: "text",
+    Path: "path",
+    type(None): "null",
+}
+
+
+def show_listing(kind: str | None, name: str | None) -> None:
+    if kind is None:
+        rows = [
+            [one, component, registry.lookup(one, component)[1].summary]
+            for one in registry.KINDS
+            for component in registry.names(one)
+        ]
+        print_table(Table("Components", ["Kind", "Name", ""], rows), numeric=False)
+        print_text(f"Options: hoibench list KIND [NAME], or hoibench list {'|'.join(GROUPS)}")
+        print_text(f"Shipped sweeps: {', '.join(sorted(p.name for p in CONFIGS.glob('*.yaml')))}")
+        return
+    kind = kind.lower().replace("-", "_")
+    if kind in GROUPS:
+        _show_options(f"{kind}: {GROUPS[kind].__doc__}", GROUPS[kind], {})
+        return
+    if kind not in registry.KINDS:
+        raise UserError(f"Unknown kind '{kind}'. {suggest(kind, [*registry.KINDS, *GROUPS])}")
+    for written in [name] if name else registry.names(kind):
+        spelled, entry = registry.lookup(kind, written)
+        source = f"\nSource: {entry.source}" if entry.source else ""
+        _show_options(f"{kind} {spelled}: {entry.summary}{source}", entry.component, entry.preset)
+
+
+def _show_options(title: str, options: type[Options], preset: dict[str, Any]) -> None:
+    rows = [
+        [
+            option,
+            _type_name(field.annotation),
+            _value(preset[option]) if option in preset else _default(field),
+            (field.description or "") + " Test time only." * (option in options.test_time),
+        ]
+        for option, field in options.model_fields.items()
+        if option != "name"
+    ]
+    if rows:
+        print_table(Table(title, ["Option", "Type", "Default", ""], rows), numeric=False)
+    else:
+        print_text(f"{title}\nIt has no options.\n")
+
+
+def _type_name(annotation: Any) -> str:
+    if get_origin(annotation) is Literal:
+        return " | ".join(map(str, get_args(annotation)))
+    if get_origin(annotation) in (Union, UnionType):
+        return " | ".join(map(_type_name, get_args(annotation)))
+    if isinstance(annotation, type) and issubclass(annotation, Component):
+        return " | ".join(registry.names(annotation.kind))
+    return TYPE_NAMES.get(annotation) or getattr(annotation, "__name__", str(annotation)).lower()
+
+
+def _default(field: FieldInfo) -> str:
+    return (
+        "required" if field.is_required() else _value(field.get_default(call_default_factory=True))
+    )
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, bool | Augment):
+        return "on" if value else "off"
+    return "null" if value is None else str(value)

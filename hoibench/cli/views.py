@@ -1,0 +1,70 @@
+"""What `run`, `run --dry-run` and `eval` print."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hoibench.cli.terminal import print_table, print_text
+from hoibench.reporting.table import DASH, Table, label, make_tables, remarks
+
+if TYPE_CHECKING:
+    from hoibench.runners.planning import Plan
+    from hoibench.structures.results import SweepResults
+
+
+def show_results(results: SweepResults, page: Path) -> None:
+    for table in make_tables(results):
+        print_table(table)
+    for remark in remarks(results):
+        print_text(remark)
+    print_text(f"\nReport: {page.absolute()}")
+
+
+def show_plan(plan: Plan) -> None:
+    seeds = plan.sweep.options.seeds
+    streams: dict[str, int] = {}
+    trainers: dict[str, str] = {}
+    lines = []
+    for start in range(0, len(plan.runs), len(seeds)):
+        runs = plan.runs[start : start + len(seeds)]
+        first, name = runs[0], runs[0].row.name
+        trainer = trainers.setdefault(first.training.id, name)
+        extractors = [
+            c.name for c in first.row.config.components() if c.kind in ("detector", "clip", "pose")
+        ]
+        states = Counter(map(plan.state, runs))
+        lines.append(
+            [
+                name,
+                str(streams.setdefault(first.stream, len(streams) + 1)),
+                ", ".join(extractors),
+                "own" if trainer == name else f"that of {trainer}",
+                ", ".join(f"{count} {state}" for state, count in states.items()),
+            ]
+        )
+    untrained = [run for run in plan.runs if plan.state(run) == "to train"]
+    caption = (
+        "Rows of one stream share each frozen pass. Trainings left: "
+        f"{len({run.training.id for run in untrained})}. Lockstep groups to train them in: "
+        f"{len({run.stream for run in untrained})}."
+    )
+    title = f"{plan.sweep.options.name} → {plan.store.root}, seeds {', '.join(map(str, seeds))}"
+    print_table(Table(title, ["Row", "Stream", "Extractors", "Training", "Runs"], lines, caption))
+    for missing in plan.missing:
+        print_text(f"Missing: {missing}")
+
+
+def show_scores(scores: dict[str, Any]) -> None:
+    settings = {name: means for name, means in scores.items() if isinstance(means, dict)}
+    subsets = [name for name in settings["default"] if name != "per_class"]
+    rows = [
+        [label(name), *(DASH if means[one] is None else f"{means[one]:.2f}" for one in subsets)]
+        for name, means in settings.items()
+    ]
+    caption = f"{scores['predictions']:,} predictions on {scores['images']:,} images."
+    title = f"mAP (%), {scores['protocol']} protocol"
+    print_table(Table(title, ["", *map(label, subsets)], rows, caption))
+    for note in scores["notes"]:
+        print_text(note)

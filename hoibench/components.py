@@ -1,0 +1,186 @@
+"""The seven kinds of component.
+
+A component is its typed options and a method that builds the working part. Built-in ones import
+torch only inside that method, so that a sweep is checked and listed at once.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+from pydantic import Field, PrivateAttr, model_validator
+
+from hoibench import registry
+from hoibench.errors import UserError
+from hoibench.options import Needs, Options, Text, mistake
+from hoibench.resources import Resource
+
+if TYPE_CHECKING:
+    from torch import Tensor, device, nn
+
+    from hoibench.models.head import Head
+    from hoibench.structures.annotations import Split, View
+    from hoibench.structures.features import (
+        ClipEncoder,
+        DetectorNetwork,
+        Features,
+        HeadInputs,
+    )
+    from hoibench.structures.vocabulary import Vocabulary
+
+
+class Component(Options):
+    kind: ClassVar[str]
+
+    name: str = ""
+
+    _code: str = PrivateAttr("")
+
+    @classmethod
+    def parse(cls, value: Any, default: Any = None) -> Any:
+        """Make the component that a bare name, or a mapping of a name and options, asks for."""
+        if isinstance(value, str):
+            value = {Text.at("name", value.origin) if isinstance(value, Text) else "name": value}
+        if not isinstance(value, Mapping):
+            if isinstance(value, cls):
+                return value
+            raise ValueError(
+                f"Input should name a {cls.kind}: {', '.join(registry.names(cls.kind))}"
+            )
+        written = value.get("name", default)
+        if not isinstance(written, str):
+            choices = ", ".join(registry.names(cls.kind))
+            raise ValueError(f"Input should have a 'name', one of: {choices}")
+        try:
+            name, entry = registry.lookup(cls.kind, written)
+        except UserError as error:
+            raise mistake(written, str(error)) from None
+        preset = {option: entry.preset[option] for option in entry.preset if option not in value}
+        component = entry.component.model_validate({**value, **preset, "name": name})
+        component._code = entry.code
+        return component
+
+    def needs(self) -> Needs:
+        return Needs.NOTHING
+
+    def resources(self, needs: Needs) -> Iterator[tuple[str, Resource]]:
+        """The files it reads, each with the option that names it. Their contents identify a run."""
+        return ((name, value) for name, value in self.in_effect(needs) if isinstance(value, Path))
+
+    @property
+    def code(self) -> str:
+        """A hash of a plugin's source; empty for a built-in component."""
+        return self._code
+
+
+class Dataset(Component):
+    kind = "dataset"
+    test_time = frozenset({"score_on"})
+
+    validation: float = Field(0.0, ge=0, lt=1)
+    """Share of the training images that is held out; the same images for every seed."""
+    score_on: Literal["test", "validation"] = "test"
+    """The split that is scored. Choose settings on `validation`."""
+
+    @model_validator(mode="after")
+    def _has_scored_split(self) -> Self:
+        if self.score_on == "validation" and not self.validation:
+            raise ValueError("'score_on: validation' needs a 'validation' share above 0")
+        return self
+
+    @abstractmethod
+    def load(self) -> tuple[Split, Split]:
+        """The training and the test split, with one vocabulary."""
+
+    def caveat(self) -> str:
+        """What a report has to say about scores on this dataset."""
+        return ""
+
+
+class Detector(Component):
+    kind = "detector"
+    # Applied after the network, so rows that differ only in these share its pass.
+    selection: ClassVar[frozenset[str]] = frozenset(
+        {"nms_iou", "score_threshold", "min_instances", "max_instances"}
+    )
+
+    image_size: int = Field(800, ge=32, le=4096)
+    """Short side of a test image (long side at most 5/3 of it). Training sizes scale with it."""
+    nms_iou: float = Field(0.5, gt=0, le=1)
+    """A box is dropped if it overlaps a better one of its class by more than this."""
+    score_threshold: float = Field(0.05, ge=0, le=1)
+    """Boxes that score at least this are kept."""
+    min_instances: int = Field(3, ge=0)
+    """Keep this many humans, and this many other objects, even below the threshold."""
+    max_instances: int = Field(15, ge=1, le=100)
+    """Keep at most this many humans, and this many other objects."""
+
+    def needs(self) -> Needs:
+        return Needs.PIXELS
+
+    @abstractmethod
+    def build(self, vocabulary: Vocabulary, device: device) -> DetectorNetwork:
+        """The frozen network, which labels its boxes with the vocabulary's objects."""
+
+    def caveat(self) -> str:
+        """What a report has to say about scores on these boxes."""
+        return ""
+
+
+class Clip(Component):
+    kind = "clip"
+
+    object_prompt: str = Field("a photo of {}", pattern=r"\{\}")
+    """Prompt for one instance; {} stands for its class."""
+    scene_prompt: str = Field(
+        "a scene containing people and {} with potential interactions", pattern=r"\{\}"
+    )
+    """Prompt for the whole image; {} stands for the classes detected in it."""
+    scene_threshold: float = Field(0.05, ge=0, le=1)
+    """Least score of a detection that the scene prompt names."""
+
+    def unused(self, needs: Needs) -> set[str]:
+        unused = set() if needs & Needs.OBJECT_TEXT else {"object_prompt"}
+        return unused if needs & Needs.SCENE_TEXT else unused | {"scene_prompt", "scene_threshold"}
+
+    @abstractmethod
+    def build(self, device: device) -> ClipEncoder:
+        """The frozen image and text towers."""
+
+
+class Pose(Component):
+    kind = "pose"
+
+    def needs(self) -> Needs:
+        return Needs.PIXELS
+
+    @abstractmethod
+    def build(self, device: device) -> Callable[[View, Features], Tensor]:
+        """A function from one image and its instances to (N, J, 3) keypoints: x, y, confidence."""
+
+
+class Model(Component):
+    kind = "model"
+
+    @abstractmethod
+    def build(self, inputs: HeadInputs) -> Head:
+        """The trainable head."""
+
+
+class MessagePassing(Component):
+    kind = "message_passing"
+
+    @abstractmethod
+    def build(self, width: int) -> nn.Module:
+        """One stage's update: (nodes (N, d), graph: WeightedGraph, context (N, d)) → (N, d)."""
+
+
+class Pruner(Component):
+    kind = "pruner"
+
+    @abstractmethod
+    def build(self, device: device) -> Callable[[Features], Tensor]:
+        """A function from a test batch to a (P,) mask of the pairs to keep."""

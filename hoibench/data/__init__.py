@@ -1,0 +1,1 @@
+"""Datasets, file formats and augmentation. Works without torch."""

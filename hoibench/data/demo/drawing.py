@@ -1,0 +1,63 @@
+"""A demo scene → its picture."""
+
+import math
+
+from PIL import Image, ImageDraw
+
+from hoibench.data.demo.scenes import SIDE, Person, Point, Scene, Thing
+
+COLOURS = {  # sky, ground, sun or moon, stick figures
+    "beach": ("#6ec6ff", "#f2d48a", "#ffd21f", "black"),
+    "meadow": ("#a8dcff", "#4caf50", "#ffd21f", "black"),
+    "snow": ("#b8bfc8", "#ffffff", "#e6e9ee", "black"),
+    "night": ("#0b1033", "#1d2440", "#f4f1d0", "white"),
+}
+# Colour and outline. A corner is two digits, x then y, in ninths of the thing's box.
+SHAPES = {
+    "kite": ("#d81b60", "40 93 49 03"),
+    "suitcase": ("#7b4b2a", "02 32 30 60 62 92 99 09"),
+    "umbrella": ("#7e57c2", "04 21 40 71 94 54 59 49 44"),
+    "dog": ("#c68642", "02 14 54 60 93 74 79 69 56 26 29 09"),
+}
+ARM = 0.28  # body heights
+
+
+def draw(scene: Scene) -> Image.Image:
+    sky, ground, light, ink = COLOURS[scene.backdrop]
+    image = Image.new("RGB", (SIDE, SIDE), sky)
+    pen = ImageDraw.Draw(image)
+    pen.rectangle((0, 0.55 * SIDE, SIDE, SIDE), ground)
+    pen.ellipse((0.8 * SIDE, 0.04 * SIDE, 0.94 * SIDE, 0.18 * SIDE), light)
+    for person in scene.people:
+        _draw_person(pen, person, ink)
+    for thing in scene.things:
+        _draw_thing(pen, thing, ink)
+    return image
+
+
+def _draw_person(pen: ImageDraw.ImageDraw, person: Person, ink: str) -> None:
+    def at(across: float, down: float) -> Point:
+        return person.centre[0] + across * person.height, person.centre[1] + down * person.height
+
+    shoulder, hip = at(0, -0.22), at(0, 0.1)
+    lift = -1 if person.arms_up else 1
+    directions = [math.atan2(lift, -0.8), math.atan2(lift, 0.8)]
+    if person.points_at:
+        across, down = (person.points_at.centre[axis] - shoulder[axis] for axis in (0, 1))
+        directions[across > 0] = math.atan2(down, across)
+    hands = [at(ARM * math.cos(angle), ARM * math.sin(angle) - 0.22) for angle in directions]
+    limbs = [(shoulder, hand) for hand in hands] + [(hip, at(-0.15, 0.5)), (hip, at(0.15, 0.5))]
+    for limb in [(at(0, -0.32), hip), *limbs]:
+        pen.line(limb, ink, width=4)
+    pen.ellipse((at(-0.09, -0.5), at(0.09, -0.32)), ink)
+
+
+def _draw_thing(pen: ImageDraw.ImageDraw, thing: Thing, ink: str) -> None:
+    if thing.name == "sports_ball":
+        pen.ellipse(thing.box, "#ff6d00", ink)
+        return
+    colour, outline = SHAPES[thing.name]
+    left, top = thing.box[:2]
+    step = thing.side / 9
+    corners = [(left + int(x) * step, top + int(y) * step) for x, y in outline.split()]
+    pen.polygon(corners, colour, ink)

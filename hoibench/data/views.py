@@ -1,0 +1,128 @@
+"""An image and its labels → the view that the extractors see."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageEnhance
+
+from hoibench.config.schema import Augment
+from hoibench.errors import UserError
+from hoibench.files import reading
+from hoibench.structures.annotations import ImageLabels, Split, View
+
+# DETR's recipe. Its sizes are for a test size of 800, and scale with `detector.image_size`.
+RECIPE_SIZE = 800
+LONGEST_SIDE = 1333
+SHORT_SIDES = range(480, 801, 32)
+SHORT_SIDES_BEFORE_CROP = (400, 500, 600)
+CROP_SIDES = (384, 600)
+JITTER = 0.4
+ENHANCERS = (ImageEnhance.Brightness, ImageEnhance.Contrast, ImageEnhance.Color)
+
+
+@dataclass(frozen=True)
+class Transform:
+    """The random choices for one view. The default is the test view."""
+
+    flip: bool = False
+    jitter: tuple[tuple[int, float], ...] = ()  # index into ENHANCERS and its factor, in order
+    crop: tuple[float, ...] = ()  # short side first, then width, height, left, top within 0 to 1
+    short_side: int = RECIPE_SIZE
+
+    @classmethod
+    def draw(cls, augment: Augment, seed: int, epoch: int, image: int) -> "Transform":
+        # Every number is drawn whatever is switched on, so that one switch moves no other choice.
+        random = np.random.default_rng([seed, epoch, image])
+        flips, crops, before_crop, side, *rest = random.random(14).tolist()
+        order = sorted(range(3), key=rest[:3].__getitem__)
+        jitter = tuple((index, 1 + JITTER * (2 * rest[3 + index] - 1)) for index in order)
+        crop = (SHORT_SIDES_BEFORE_CROP[int(before_crop * len(SHORT_SIDES_BEFORE_CROP))], *rest[6:])
+        return cls(
+            flip=augment.flip and flips < 0.5,
+            jitter=jitter if augment.colour else (),
+            crop=crop if augment.crop and crops < 0.5 else (),
+            short_side=SHORT_SIDES[int(side * len(SHORT_SIDES))] if augment.resize else RECIPE_SIZE,
+        )
+
+
+def make_view(
+    split: Split, index: int, transform: Transform, image_size: int, with_pixels: bool
+) -> View:
+    labels = split.annotations.images[index]
+    pixels = _load(split, labels) if with_pixels else None
+    if pixels is not None:
+        labels = replace(labels, size=pixels.size)
+    view = View(labels, pixels, labels.size)
+    scale = image_size / RECIPE_SIZE
+    if transform.flip:
+        view = _flip(view)
+    for enhancer, factor in transform.jitter:
+        if view.pixels is not None:
+            view = replace(view, pixels=ENHANCERS[enhancer](view.pixels).enhance(factor))
+    if transform.crop:
+        short_side, *window = transform.crop
+        # The limit on the long side only keeps a very thin image from growing without bound.
+        view = _crop(_resize(view, short_side * scale, 8 * image_size), window, scale)
+    return _resize(view, transform.short_side * scale, LONGEST_SIDE * scale)
+
+
+def _load(split: Split, labels: ImageLabels) -> Image.Image:
+    if callable(split.images):
+        source, image = labels.name, split.images(labels.name).convert("RGB")
+    else:
+        assert isinstance(split.images, Path)
+        path = split.images / labels.name
+        with reading(path, Image.DecompressionBombError), Image.open(path) as file:
+            # Pillow would clip 16-bit grey at 255, which turns the picture white.
+            grey16 = file.mode.startswith("I;16")
+            source, image = (
+                str(path),
+                (file.point(lambda v: v / 256) if grey16 else file).convert("RGB"),
+            )
+    if len(labels.boxes) and image.size != labels.size:
+        raise UserError(
+            f"{source}: the image is {image.width}×{image.height}, but its annotation says "
+            f"{labels.size[0]}×{labels.size[1]}. Boxes refer to the image as stored, before any "
+            "EXIF rotation."
+        )
+    return image
+
+
+def _flip(view: View) -> View:
+    boxes = view.labels.boxes.copy()
+    boxes[:, [0, 2]] = view.labels.size[0] - boxes[:, [2, 0]]
+    pixels = view.pixels and view.pixels.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    return View(replace(view.labels, boxes=boxes), pixels, view.stored_size)
+
+
+def _resize(view: View, short_side: float, longest_side: float) -> View:
+    width, height = view.labels.size
+    factor = min(short_side / min(width, height), longest_side / max(width, height))
+    size = (max(1, round(width * factor)), max(1, round(height * factor)))
+    boxes = view.labels.boxes * ((size[0] / width, size[1] / height) * 2)
+    pixels = view.pixels and view.pixels.resize(size, Image.Resampling.BILINEAR)
+    return View(replace(view.labels, size=size, boxes=boxes), pixels, view.stored_size)
+
+
+def _crop(view: View, window: list[float], scale: float) -> View:
+    """Clip the boxes to the window, and drop those outside it with every pair they are in."""
+    labels = view.labels
+    least, most = (np.minimum(side * scale, labels.size) for side in CROP_SIDES)
+    size = np.rint(least + (most - least) * window[:2]).astype(int)
+    corner = np.rint((labels.size - size) * window[2:]).astype(int)
+    boxes = (labels.boxes - np.tile(corner, 2)).clip(0, np.tile(size, 2))
+    visible = (boxes[:, 2:] > boxes[:, :2]).all(1)
+    whole = visible[labels.pairs].all(1)
+    new_index = np.cumsum(visible) - 1
+    (left, top), (width, height) = corner.tolist(), size.tolist()
+    cropped = ImageLabels(
+        labels.name,
+        (width, height),
+        boxes[visible],
+        labels.objects[visible],
+        new_index[labels.pairs[whole]],
+        labels.classes[whole],
+    )
+    pixels = view.pixels and view.pixels.crop((left, top, left + width, top + height))
+    return View(cropped, pixels, view.stored_size)

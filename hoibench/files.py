@@ -1,0 +1,85 @@
+"""Reading, atomic writing and hashing of files."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from hoibench.errors import UserError
+
+PACKAGE = Path(__file__).parent
+# registry/ and configs/ lie beside the package in a checkout, and inside it in a wheel.
+SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.parent
+
+
+@contextmanager
+def reading(path: Path, *failures: type[Exception]) -> Iterator[None]:
+    """Report a library's failure to read a user's file under that file's name."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror or error}") from error
+    except failures as error:
+        raise UserError(f"{path}: cannot be read: {error}") from error
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    with reading(path):
+        if path.stat().st_size > limit_mb * 2**20:
+            raise UserError(f"{path}: larger than the limit of {limit_mb} MB.")
+        return path.read_text(encoding="utf-8-sig")
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary name that replaces `path` once the block has written it whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="")
+
+
+def digest(value: Any) -> str:
+    """A hash of any JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def digest_files(paths: Sequence[Path]) -> str:
+    """A hash of the files' contents, remembered for as long as none of them is touched."""
+    stamps = []
+    for path in paths:
+        with reading(path):
+            stat = path.stat()
+        stamps.append((str(path.absolute()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+    note = user_cache_path("hoibench") / "digests" / digest(stamps)
+    if note.is_file() and (known := note.read_text()):
+        return known
+    contents = []
+    for path in paths:
+        with reading(path), path.open("rb") as file:
+            contents.append(hashlib.file_digest(file, "sha256").hexdigest())
+    result = digest(contents)
+    with suppress(OSError):  # a read-only home only costs time
+        write_text(note, result)
+    return result
+
+
+def digest_source(path: Path) -> str:
+    """A hash of one Python file, or of all those in a package's folder."""
+    paths = sorted(path.rglob("*.py")) if path.is_dir() else [path]
+    return digest([hashlib.sha256(file.read_bytes()).hexdigest() for file in paths])

@@ -1,0 +1,1 @@
+"""The trainable heads. structures/features.py explains the letters in their shapes."""

@@ -1,0 +1,95 @@
+"""A sweep → its runs, what they share and what is left to do. Imports no torch."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from hoibench.config.schema import RowConfig
+from hoibench.config.sweep import Row, Sweep, load_sweep
+from hoibench.errors import UserError
+from hoibench.files import digest
+from hoibench.resources import HubFile, find
+from hoibench.runners.identity import Identity, Inputs
+from hoibench.runners.store import Store, folder_names
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    row: Row
+    seed: int
+    folder: Path
+    training: Identity
+    identity: Identity
+
+    @property
+    def source(self) -> str:
+        """Runs with the same source read the same images through the same detector network."""
+        config = self.row.config
+        detector = config.detector.settings(config.needs())
+        network = {key: detector[key] for key in detector.keys() - config.detector.selection}
+        return digest([config.dataset.model_dump(mode="json"), network])
+
+    @property
+    def stream(self) -> str:
+        """Runs with the same stream also see the same views, and train in lockstep."""
+        return digest([self.source, self.row.config.train.augment.model_dump(), self.seed])
+
+
+@dataclass(frozen=True)
+class Plan:
+    sweep: Sweep
+    store: Store
+    inputs: Inputs
+    runs: list[Run]  # row by row
+    missing: list[str]  # data and weights that are not on this machine
+
+    def state(self, run: Run) -> str:
+        if self.store.finished(run.identity.id):
+            return "done"
+        return "to score" if self.store.trained(run.training.id) else "to train"
+
+
+def plan(sweep: str | Path, overrides: Iterable[str] = (), out: str | Path | None = None) -> Plan:
+    """What `run` would do with these arguments. Writes no result and downloads nothing."""
+    return make_plan(load_sweep(sweep, overrides), out, download=False)
+
+
+def make_plan(sweep: Sweep, out: str | Path | None, download: bool) -> Plan:
+    default = Path("runs", *folder_names([sweep.options.name]))
+    store, inputs = Store(Path(out or default).expanduser()), Inputs()
+    absent = [_absent(row.config, must_exist=download) for row in sweep.rows]
+    runs = []
+    folders = folder_names(row.name for row in sweep.rows)
+    for row, folder, lacking in zip(sweep.rows, folders, absent, strict=True):
+        identify = _provisional if lacking and not download else inputs.identify
+        for seed in sweep.options.seeds:
+            training, identity = (identify(row.config, seed, flag) for flag in (True, False))
+            runs.append(Run(row, seed, store.root / folder / f"seed-{seed}", training, identity))
+    missing = [] if download else sorted({name for names in absent for name in names})
+    return Plan(sweep, store, inputs, runs, missing)
+
+
+def grouped(runs: Iterable[Run], attribute: str) -> list[list[Run]]:
+    groups = defaultdict(list)
+    for run in runs:
+        groups[getattr(run, attribute)].append(run)
+    return list(groups.values())
+
+
+def _absent(config: RowConfig, must_exist: bool) -> list[str]:
+    absent = []
+    for component in config.components():
+        for option, resource in component.resources(config.needs()):
+            if find(resource):
+                continue
+            if must_exist and not isinstance(resource, HubFile):
+                error = component.mistake(option, f"{resource} does not exist.")
+                raise UserError(f"{error} See the option '{component.kind}.{option}'.")
+            absent.append(str(resource))
+    return absent
+
+
+def _provisional(config: RowConfig, seed: int, training: bool) -> Identity:
+    """Enough to show what runs share while their files are missing; it matches nothing stored."""
+    return Identity(digest([seed, config.settings(config.needs(training), training)]), {})

@@ -1,0 +1,88 @@
+"""Predicting in lockstep: one frozen pass over the scored split feeds every head."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from hoibench.config.schema import RowConfig
+from hoibench.extractors.networks import load_weights, read_weights
+from hoibench.runners.device import reseed
+from hoibench.runners.extraction import Example, Extractors, Request
+from hoibench.runners.failure import Fallible, NotFinite
+from hoibench.runners.progress import Bar
+from hoibench.runners.stream import Stream
+from hoibench.structures.annotations import Split
+from hoibench.structures.features import Features
+from hoibench.structures.predictions import Predictions
+
+BATCH_SIZE = 16
+
+
+class Predictor(Fallible):
+    """A trained head under one row's test-time options."""
+
+    def __init__(self, config: RowConfig, weights: Path, extractors: Extractors) -> None:
+        self.request, self.device = Request.of(config, training=False), extractors.device
+        self.class_table = torch.tensor(extractors.vocabulary.class_table, device=self.device)
+        self.batch: dict[int, Example] = {}
+        # Image, boxes, class and score of each batch, starting from no rows.
+        self.parts: list[tuple[np.ndarray, ...]] = [
+            (np.zeros(0, "i4"), np.zeros((0, 8), "f4"), np.zeros(0, "i4"), np.zeros(0, "f4"))
+        ]
+        inputs = extractors.head_inputs(config)
+        with self.contained():
+            reseed(self.device, 0)
+            self.head = config.model.build(inputs).to(self.device).eval()
+            load_weights(self.head, read_weights(weights), weights)
+            self.keep = config.pruner.build(self.device)
+
+    def feed(self, index: int, example: Example) -> None:
+        if len(example.features.pairs):
+            self.batch[index] = example
+        if len(self.batch) == BATCH_SIZE:
+            self.flush()
+
+    def flush(self) -> None:
+        batch, self.batch = self.batch, {}
+        if batch and not self.failure:
+            with self.contained():
+                self._predict(batch)
+
+    def predictions(self) -> Predictions:
+        images, boxes, classes, scores = map(np.concatenate, zip(*self.parts, strict=True))
+        return Predictions(images, boxes, classes, scores)
+
+    @torch.no_grad()
+    def _predict(self, batch: dict[int, Example]) -> None:
+        reseed(self.device, min(batch))  # for a plugin that draws random numbers at test
+        features = Features.concatenate([example.features for example in batch.values()])
+        features = replace(features, pairs=features.pairs[self.keep(features)])
+        if not len(features.pairs):
+            return
+        classes = self.class_table[features.labels[features.pairs[:, 1]]]  # (P, K)
+        pair, verb = (classes >= 0).nonzero(as_tuple=True)
+        scores = self.head.scores(features)[pair, verb].float()
+        image = features.pair_image[pair]
+        if not scores.isfinite().all():
+            culprit = list(batch.values())[int(image[~scores.isfinite()][0])]
+            raise NotFinite(f"A score for {culprit.name} is not finite.")
+        to_stored = scores.new_tensor([example.to_stored * 2 for example in batch.values()])
+        boxes = (features.boxes * to_stored[features.image])[features.pairs[pair]].flatten(1)
+        indices = image.new_tensor(list(batch))[image].int()
+        columns = indices, boxes, classes[pair, verb].int(), scores
+        self.parts.append(tuple(column.cpu().numpy() for column in columns))
+
+
+def predict_in_lockstep(
+    predictors: Sequence[Predictor], stream: Stream, split: Split, seed: int, remember: bool
+) -> None:
+    views = stream.test_pass(split, [predictor.request for predictor in predictors], remember)
+    with Bar(f"Seed {seed}: predicting on {split.name}", len(split.annotations.images)) as bar:
+        for index, examples in enumerate(bar.track(views)):
+            for predictor in predictors:
+                predictor.feed(index, examples[predictor.request])
+    for predictor in predictors:
+        predictor.flush()

@@ -1,0 +1,92 @@
+"""A pass over a split: images are read ahead, and views that will come again are remembered."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+from torch import Tensor
+
+from hoibench.config.schema import Augment
+from hoibench.data.views import Transform, make_view
+from hoibench.options import Needs
+from hoibench.runners.extraction import Example, Extractors, Request
+from hoibench.structures.annotations import Split, View
+
+MEMORY_BUDGET = 2 * 2**30  # bytes of remembered features
+EXAMPLE_OVERHEAD = 6000  # bytes that an example's Python objects take
+
+Job = tuple[int, Transform]  # an image of the split, and which view of it
+Examples = dict[Request, Example]
+T = TypeVar("T")
+
+
+class Stream:
+    def __init__(self, extractors: Extractors, image_size: int, workers: int) -> None:
+        self.extractors, self.image_size, self.workers = extractors, image_size, workers
+        self._remembered: dict[tuple[Split, Job, bool], Examples] = {}
+        self._bytes = 0
+
+    def training_pass(
+        self, split: Split, requests: Sequence[Request], augment: Augment, seed: int, epoch: int
+    ) -> Iterator[Examples]:
+        """Order and augmentation are functions of seed, epoch and image alone."""
+        order = np.random.default_rng([epoch, seed]).permutation(len(split.annotations.images))
+        jobs = [(index, Transform.draw(augment, seed, epoch, index)) for index in order.tolist()]
+        views_recur = not (augment.colour or augment.crop or augment.resize)
+        return self._pass(split, jobs, requests, labelled=True, remember=views_recur)
+
+    def test_pass(
+        self, split: Split, requests: Sequence[Request], remember: bool
+    ) -> Iterator[Examples]:
+        jobs = [(index, Transform()) for index in range(len(split.annotations.images))]
+        return self._pass(split, jobs, requests, labelled=False, remember=remember)
+
+    def _pass(
+        self,
+        split: Split,
+        jobs: list[Job],
+        requests: Sequence[Request],
+        labelled: bool,
+        remember: bool,
+    ) -> Iterator[Examples]:
+        wanted = dict.fromkeys(requests)
+        with_pixels = any(request.needs & Needs.PIXELS for request in wanted)
+        known = [self._remembered.get((split, job, labelled), {}) for job in jobs]
+        is_new = [not wanted.keys() <= examples.keys() for examples in known]
+
+        def load(job: Job) -> View:
+            return make_view(split, *job, self.image_size, with_pixels)
+
+        new_jobs = (job for job, new in zip(jobs, is_new, strict=True) if new)
+        views = _read_ahead(load, new_jobs, self.workers) if with_pixels else map(load, new_jobs)
+        for job, examples, new in zip(jobs, known, is_new, strict=True):
+            if new:
+                examples = examples | self.extractors(next(views), list(wanted), labelled)
+                if remember and self._bytes < MEMORY_BUDGET:
+                    self._remembered[split, job, labelled] = examples
+                    self._bytes += _size(examples)
+            yield examples
+
+
+def _read_ahead(load: Callable[[Job], T], jobs: Iterable[Job], workers: int) -> Iterator[T]:
+    # Threads suffice: Pillow releases the interpreter's lock while it decodes and resizes.
+    with ThreadPoolExecutor(workers) as pool:
+        pending: deque[Future[T]] = deque()
+        for job in jobs:
+            pending.append(pool.submit(load, job))
+            if len(pending) > 4 * workers:
+                yield pending.popleft().result()
+        for future in pending:
+            yield future.result()
+
+
+def _size(examples: Examples) -> int:
+    tensors = {
+        id(value): value.nbytes
+        for example in examples.values()
+        for name, value in [*vars(example.features).items(), ("verbs", example.verbs)]
+        if isinstance(value, Tensor) and name != "object_text"  # one table serves all images
+    }
+    return sum(tensors.values()) + EXAMPLE_OVERHEAD * len(examples)

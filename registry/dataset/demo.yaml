@@ -1,0 +1,1 @@
+component: hoibench.data.demo:Demo

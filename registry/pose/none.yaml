@@ -1,0 +1,1 @@
+component: hoibench.extractors.no_pose:NoPose
