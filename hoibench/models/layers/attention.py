@@ -3,14 +3,15 @@
 Tokens stay in one flat (T, width) list, and are padded by image only for the attention itself.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
-from torch_geometric.utils import to_dense_batch
 
 HEADS = 8
+SMALL_IMAGE = 16  # tokens; padding up to here costs less than another attention call
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,46 @@ class Memory:
     present: Tensor  # (B, S) false on padding
 
 
-def _split_heads(tokens: Tensor) -> Tensor:
-    """(B, S, width) → (B, heads, S, width / heads)"""
-    return tokens.unflatten(-1, (HEADS, -1)).transpose(1, 2)
+@dataclass(frozen=True)
+class Bucket:
+    """Some b images, each padded to s tokens."""
+
+    images: Tensor  # (b,)
+    tokens: Tensor  # (b, s) index into the flat list
+    present: Tensor  # (b, s) false on padding
+
+    def gather(self, tokens: Tensor) -> Tensor:
+        """(T, …) → (b, s, …)"""
+        return tokens.index_select(0, self.tokens.flatten()).unflatten(0, self.tokens.shape)
+
+
+class Buckets:
+    """A batch's images by their number of tokens, so that one crowd does not pad all the rest."""
+
+    def __init__(self, image: Tensor) -> None:
+        """(T,) the image of each token, ascending."""
+        images, counts = image.unique_consecutive(return_counts=True)
+        starts = counts.cumsum(0) - counts
+        size_class = ((counts / SMALL_IMAGE).log2() / 1.5).ceil().clamp(min=0)
+        self.buckets = []
+        for members in size_class == size_class.unique()[:, None]:
+            slots = torch.arange(int(counts[members].max()), device=image.device)
+            present = slots < counts[members, None]
+            tokens = (starts[members, None] + slots) * present
+            self.buckets.append(Bucket(images[members], tokens, present))
+        slots = torch.cat(
+            [one.tokens.where(one.present, len(image)).flatten() for one in self.buckets]
+        )
+        self.slot_of_token = slots.argsort()[: len(image)]
+
+    def flatten(self, padded: Sequence[Tensor]) -> Tensor:
+        """Each bucket's (b, s, …) → (T, …)"""
+        return torch.cat([one.flatten(0, 1) for one in padded]).index_select(0, self.slot_of_token)
+
+
+def _heads(*parts: Tensor) -> Tensor:
+    """(…, width) each → (…, heads, width / heads for each part)"""
+    return torch.cat([part.unflatten(-1, (HEADS, -1)) for part in parts], -1)
 
 
 class _Block(nn.Module):
@@ -62,13 +100,12 @@ class _Attention(_Block):
         self.key_position = nn.Linear(positions[1], width)
         self.output = nn.Linear(width, width)
 
-    def attend(
-        self, query: Tensor, key: Tensor, value: Tensor, is_query: Tensor, is_key: Tensor
-    ) -> Tensor:
-        """Padded (B, heads, S, ·) inputs with their (B, S) masks → (T, width)"""
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, is_key: Tensor) -> Tensor:
+        """(b, s, heads, ·) inputs and the keys' (b, s) mask → (b, s, width)"""
+        query, key, value = (x.transpose(1, 2) for x in (query, key, value))
         dropout = self.dropout.p if self.training else 0.0
         mixed = scaled_dot_product_attention(query, key, value, is_key[:, None, None], dropout)
-        return self.output(mixed.transpose(1, 2)[is_query].flatten(1))
+        return mixed.transpose(1, 2).flatten(2)
 
 
 class SelfAttention(_Attention):
@@ -77,12 +114,15 @@ class SelfAttention(_Attention):
     def __init__(self, width: int, position_width: int, dropout: float) -> None:
         super().__init__(width, width, (position_width, position_width), dropout)
 
-    def forward(self, tokens: Tensor, position: Tensor, image: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, position: Tensor, layout: Buckets) -> Tensor:
         query = self.query(tokens) + self.query_position(position)
         key = self.key(tokens) + self.key_position(position)
-        padded, present = to_dense_batch(torch.cat([query, key, self.value(tokens)], 1), image)
-        query, key, value = map(_split_heads, padded.chunk(3, -1))
-        return self.close(tokens, self.attend(query, key, value, present, present))
+        inputs = _heads(query, key, self.value(tokens))
+        mixed = []
+        for bucket in layout.buckets:
+            query, key, value = bucket.gather(inputs).chunk(3, -1)
+            mixed.append(self.attend(query, key, value, bucket.present))
+        return self.close(tokens, self.output(layout.flatten(mixed)))
 
 
 class CrossAttention(_Attention):
@@ -91,11 +131,12 @@ class CrossAttention(_Attention):
     def __init__(self, width: int, position_width: int, map_width: int, dropout: float) -> None:
         super().__init__(width, map_width, (position_width, map_width), dropout)
 
-    def forward(self, tokens: Tensor, position: Tensor, image: Tensor, memory: Memory) -> Tensor:
-        both = torch.cat([self.query(tokens), self.query_position(position)], 1)
-        padded, present = to_dense_batch(both, image, batch_size=len(memory.content))
-        query = torch.cat([*map(_split_heads, padded.chunk(2, -1))], -1)
-        key_parts = self.key(memory.content), self.key_position(memory.position)
-        key = torch.cat([*map(_split_heads, key_parts)], -1)
-        value = _split_heads(self.value(memory.content))
-        return self.close(tokens, self.attend(query, key, value, present, memory.present))
+    def forward(self, tokens: Tensor, position: Tensor, layout: Buckets, memory: Memory) -> Tensor:
+        query = _heads(self.query(tokens), self.query_position(position))
+        mixed = []
+        for bucket in layout.buckets:
+            content = memory.content.index_select(0, bucket.images)
+            key = _heads(self.key(content), self.key_position(memory.position[bucket.images]))
+            value, present = _heads(self.value(content)), memory.present[bucket.images]
+            mixed.append(self.attend(bucket.gather(query), key, value, present))
+        return self.close(tokens, self.output(layout.flatten(mixed)))

@@ -6,6 +6,7 @@ from torchvision.models.swin_transformer import SwinTransformerBlockV2
 
 from hoibench.models.layers.attention import (
     HEADS,
+    Buckets,
     CrossAttention,
     FeedForward,
     Memory,
@@ -27,9 +28,9 @@ class BoxEncoder(nn.Module):
 
     def forward(self, instances: Tensor, features: Features) -> Tensor:
         """(N, d) → (N, d)"""
-        position = embed_boxes(features, instances.shape[1])
+        position, layout = embed_boxes(features, instances.shape[1]), Buckets(features.image)
         for attention, feed_forward in zip(self.attention, self.feed_forward, strict=True):
-            instances = feed_forward(attention(instances, position, features.image))
+            instances = feed_forward(attention(instances, position, layout))
         return instances
 
 
@@ -85,16 +86,16 @@ class PairDecoder(nn.Module):
 
     def forward(self, pairs: Tensor, instances: Tensor, features: Features) -> Tensor:
         """(P, pair_width) queries and (N, d) instances → (layers, P, pair_width)"""
-        image = features.pair_image
+        layout = Buckets(features.pair_image)
         boxes = embed_boxes(features, instances.shape[1])[features.pairs].flatten(1)
         if self.cross_attention:
             memory = self.feature_head(features)
             centres = self.centres(features, instances)[features.pairs].flatten(1)
         outputs = []
         for layer, self_attention in enumerate(self.self_attention):
-            pairs = self_attention(pairs, boxes, image)
+            pairs = self_attention(pairs, boxes, layout)
             if self.cross_attention:
-                pairs = self.cross_attention[layer](pairs, centres, image, memory)
+                pairs = self.cross_attention[layer](pairs, centres, layout, memory)
             pairs = self.feed_forward[layer](pairs)
             outputs.append(pairs)
         return self.norm(torch.stack(outputs))
