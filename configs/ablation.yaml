@@ -2,13 +2,16 @@
 name: ablation
 description: >-
   The rows of MGNM's Table II on the demo dataset, as a positive control. Each group of verbs has
-  a planted cause, and a row that cannot see the cause must lose on that group.
+  a planted cause. Geometry needs the spatial stage, scene and pose need the visual stage, and
+  class needs the textual stage. Company (a dog nearby) reaches the model through all three CLIP
+  stages, so no single removal should cost it.
 dataset: demo
-# With no backbone, geometry enters by the boxes alone, the class by its text, the scene by CLIP.
+# With no backbone, the class enters by its text alone, and the picture by CLIP alone.
 detector: {name: ground-truth, backbone: none, image_size: 224}
 clip: vit-b-32
-model: {name: mgnm, width: 32, decoder_layers: 1, dropout: 0}
-train: {epochs: 12, batch_size: 16, lr: 2e-3, lr_drop_after: 9, augment: off}
+# At the paper's β of 0.01, VIS needs far more steps than this before it lets the scene through.
+model: {name: mgnm, width: 32, decoder_layers: 1, dropout: 0, beta: 0.001}
+train: {epochs: 20, batch_size: 16, lr: 1e-3, lr_drop_after: 16, augment: off}
 seeds: [0, 1]
 variants:
   w/o spatial stage: {model.spatial: off}

@@ -49,7 +49,7 @@ class Trainee(Fallible):
 
     def finish_epoch(self) -> None:
         self._use_batch()
-        if not self.steps and not self.failure and self.epoch + 1 == self.recipe.epochs:
+        if self.epoch + 1 == self.recipe.epochs and not (self.failure or self.optimiser.state):
             self.failure = "No training image has a human-object pair among its detections."
         self.log.append(
             {

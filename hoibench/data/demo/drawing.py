@@ -59,5 +59,5 @@ def _draw_thing(pen: ImageDraw.ImageDraw, thing: Thing, ink: str) -> None:
     colour, outline = SHAPES[thing.name]
     left, top = thing.box[:2]
     step = thing.side / 9
-    corners = [(left + int(x) * step, top + int(y) * step) for x, y in outline.split()]
+    corners = [(left + int(x) * step, top + int(y) * step) for x, y in map(tuple, outline.split())]
     pen.polygon(corners, colour, ink)

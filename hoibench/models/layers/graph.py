@@ -1,7 +1,12 @@
 """The bipartite graph between an image's humans and all of its instances."""
 
+import warnings
+
 from torch import Tensor
-from torch_geometric.utils import scatter, softmax
+
+with warnings.catch_warnings():  # torch-geometric scripts two classes on import; we use neither
+    warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
+    from torch_geometric.utils import scatter, softmax
 
 
 class WeightedGraph:
