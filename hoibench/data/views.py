@@ -98,8 +98,10 @@ def _flip(view: View) -> View:
 
 def _resize(view: View, short_side: float, longest_side: float) -> View:
     width, height = view.labels.size
-    factor = min(short_side / min(width, height), longest_side / max(width, height))
-    size = (max(1, round(width * factor)), max(1, round(height * factor)))
+    least, most = sorted((width, height))
+    # Rounded as DETR rounds: one pixel more or less visibly moves its small boxes.
+    short = max(1, round(min(short_side, longest_side * least / most)))
+    size = (short * width // least, short * height // least)
     boxes = view.labels.boxes * ((size[0] / width, size[1] / height) * 2)
     pixels = view.pixels and view.pixels.resize(size, Image.Resampling.BILINEAR)
     return View(replace(view.labels, size=size, boxes=boxes), pixels, view.stored_size)

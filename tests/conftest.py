@@ -1,0 +1,40 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from hoibench.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("skipif"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped, which CI does not allow: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not os.environ.get("HOIBENCH_TEST_DATA"):
+        pytest.skip("HOIBENCH_TEST_DATA is not set")
+    return Path(os.environ["HOIBENCH_TEST_DATA"]).resolve()
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command line. Returns its exit status, standard output and standard error."""
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["hoibench", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return (ending.value.code, *capsys.readouterr())
+
+    return call

@@ -1,0 +1,108 @@
+"""Quick components for the tests, registered as a user's plugin would be."""
+
+import zlib
+from collections import Counter
+
+import torch
+from torch import nn
+
+import hoibench
+from hoibench.extractors.networks import to_input
+from hoibench.models.head import Head, Output
+from hoibench.models.layers.spatial import SpatialFeatures
+from hoibench.structures.features import Detections
+
+calls = Counter()
+
+
+def fixed_noise(text, *shape):
+    return torch.randn(shape, generator=torch.Generator().manual_seed(zlib.crc32(text.encode())))
+
+
+class ToyEncoder:
+    width = 12
+
+    def __init__(self, device):
+        self.device = device
+
+    def preprocess(self, image):
+        return to_input(image.resize((2, 2)), self.device)
+
+    def encode_image(self, pixels):
+        calls["clip image"] += 1
+        return nn.functional.normalize(pixels.flatten(1))
+
+    def encode_text(self, prompt):
+        return nn.functional.normalize(fixed_noise(prompt, 1, self.width)).to(self.device)
+
+
+@hoibench.register("toy")
+class ToyClip(hoibench.Clip):
+    """Four pixels for an image, and fixed noise for a text."""
+
+    def build(self, device):
+        return ToyEncoder(device)
+
+
+class ToyNetwork:
+    appearance_width = 6
+    map_channels = 3
+
+    def __init__(self, device):
+        self.device = device
+
+    def __call__(self, view):
+        calls["detector"] += 1
+        labels, count = view.labels, len(view.labels.boxes)
+        small = view.pixels.resize((1 + labels.size[0] // 16, 1 + labels.size[1] // 16))
+        parts = (
+            torch.tensor(labels.boxes).float(),
+            fixed_noise(labels.name, count).sigmoid(),
+            torch.tensor(labels.objects),
+            fixed_noise(labels.name, count, 6),
+            to_input(small, "cpu")[0],
+        )
+        return Detections(*(part.to(self.device) for part in parts))
+
+
+@hoibench.register("toy")
+class ToyDetector(hoibench.Detector):
+    """The annotated boxes, with made-up scores and appearance, and a thumbnail as the map."""
+
+    def build(self, vocabulary, device):
+        return ToyNetwork(device)
+
+
+class GeometryHead(Head):
+    def __init__(self, options, inputs):
+        super().__init__(inputs.vocabulary)
+        self.options = options
+        self.spatial = SpatialFeatures(16)
+        self.classifier = nn.Linear(16, len(inputs.vocabulary.verbs))
+
+    def forward(self, features):
+        if self.training and len(features.sizes) > self.options.fits:
+            raise torch.OutOfMemoryError("no room")
+        logits = self.classifier(self.spatial(features, features.pairs))[None]
+        return Output(logits * torch.nan if self.options.broken else logits)
+
+
+@hoibench.register("geometry")
+class Geometry(hoibench.Model):
+    """An MLP on the boxes."""
+
+    broken: bool = False
+    """Gives NaN."""
+    fits: int = 1000
+    """Runs out of memory with more images than this."""
+
+    def build(self, inputs):
+        return GeometryHead(self, inputs)
+
+
+@hoibench.register("confident")
+class Confident(hoibench.Pruner):
+    """Keeps the pairs whose object scores above one half."""
+
+    def build(self, device):
+        return lambda features: features.scores[features.pairs[:, 1]] > 0.5

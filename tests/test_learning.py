@@ -1,0 +1,65 @@
+"""Whole sweeps with real weights: do the heads learn what there is to learn?"""
+
+import pytest
+import torch
+from builders import ROOT, stored_predictions
+from torchvision.ops import box_iou
+
+import hoibench
+from hoibench.data.hicodet_json import read_hicodet
+
+
+@pytest.fixture(scope="module")
+def quickstart(tmp_path_factory):
+    """The quickstart's rows, and two more in which only the scene prompt can reveal the dog."""
+    blind = "model.visual: off, model.textual: off"
+    more = [f"variants.prompt={{{blind}}}", f"variants.none={{{blind}, model.interaction: off}}"]
+    results = hoibench.run("ablation.yaml", ["seeds=[0]", *more], tmp_path_factory.mktemp("run"))
+    return results.set_index(["variant", "metric"])["value"]
+
+
+@pytest.mark.parametrize(
+    ("whole", "without", "cause"),
+    [
+        ("baseline", "w/o spatial stage", "geometry"),
+        ("baseline", "w/o visual stage", "scene"),
+        ("baseline", "w/o visual stage", "pose"),
+        ("baseline", "w/o textual stage", "class"),
+        ("prompt", "none", "company"),
+    ],
+)
+def test_removing_a_stage_costs_the_verbs_that_depend_on_it(quickstart, whole, without, cause):
+    print(quickstart.unstack())
+    assert quickstart[whole, f"default.{cause}"] > quickstart[without, f"default.{cause}"] + 10
+
+
+def with_perfect_scores(rows, annotations):
+    """1 for the first row that matches each annotated pair, and 0 for the rest."""
+    rows = rows.assign(score=0.0)
+    vocabulary = annotations.vocabulary
+    for image in annotations.images:
+        for pair, hoi in zip(image.pairs, image.classes, strict=True):
+            obj, verb = vocabulary.classes[hoi]
+            names = [image.name, vocabulary.objects[obj], vocabulary.verbs[verb]]
+            alike = rows[(rows[["image", "object", "verb"]] == names).all(axis=1)]
+            boxes = torch.tensor(alike.iloc[:, 1:9].to_numpy()).double()
+            human, thing = torch.tensor(image.boxes[pair])[:, None]
+            overlap = box_iou(boxes[:, :4], human).minimum(box_iou(boxes[:, 4:], thing))[:, 0]
+            if (overlap >= 0.5).any():
+                rows.loc[alike.index[int(overlap.argmax())], "score"] = 1
+    return rows
+
+
+def test_mgnm_fits_the_photos(shared, tmp_path):
+    photos = shared / "data" / "photos"
+    labels = photos / "annotations.json"
+    paths = [f"dataset.train={labels}", f"dataset.test={labels}", f"dataset.images={photos}/images"]
+    results = hoibench.run(ROOT / "reports" / "photos" / "sweep.yaml", paths, tmp_path / "out")
+    rows = with_perfect_scores(stored_predictions(tmp_path / "out"), read_hicodet(labels))
+    rows.to_parquet(tmp_path / "perfect.parquet")
+    ceiling = hoibench.evaluate(tmp_path / "perfect.parquet", "custom", labels)["default"]["full"]
+    reached = results[results["metric"] == "default.full"]["value"]
+    print(ceiling, reached)
+    assert ceiling > 50
+    assert len(reached) == 2
+    assert (reached >= 0.9 * ceiling).all()
