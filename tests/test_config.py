@@ -106,7 +106,7 @@ def test_each_row_of_a_shipped_sweep_survives_being_written_out(path, load):
             "more than 100,000 values",
         ),
         (
-            f"grid: {{train.epochs: {list(range(1, 200))}, train.batch_size: {list(range(1, 99))}}}",
+            f"grid: {{train.epochs: {list(range(1, 200))}, train.lr: {list(range(1, 99))}}}",
             "more than 10,000 points",
         ),
     ],

@@ -6,8 +6,7 @@ from torch import Tensor, nn
 from hoibench.structures.features import Features
 
 EPSILON = 1e-10
-TERMS = 18
-LOG_SCALE = 1 / 8
+ENCODING_WIDTH = 36
 
 
 def centres_and_sizes(boxes: Tensor) -> tuple[Tensor, Tensor]:
@@ -41,16 +40,10 @@ def encode_geometry(human: Tensor, obj: Tensor, image_size: Tensor) -> Tensor:
 
 
 class SpatialFeatures(nn.Module):
-    scale: Tensor  # (36,)
-
     def __init__(self, width: int) -> None:
         super().__init__()
-        # The logarithm of a zero term is −23, which would drown the other inputs. The first layer
-        # could absorb this factor, so the functions that the MLP can learn stay the same.
-        scale = torch.tensor([1, LOG_SCALE]).repeat_interleave(TERMS)
-        self.register_buffer("scale", scale, persistent=False)
         self.mlp = nn.Sequential(
-            nn.Linear(2 * TERMS, 128),
+            nn.Linear(ENCODING_WIDTH, 128),
             nn.ReLU(),
             nn.Linear(128, 256),
             nn.ReLU(),
@@ -62,5 +55,4 @@ class SpatialFeatures(nn.Module):
         """(P, 2) instances → (P, width)"""
         human, obj = pairs.T
         image_size = features.sizes[features.image[human]]
-        encoding = encode_geometry(features.boxes[human], features.boxes[obj], image_size)
-        return self.mlp(self.scale * encoding)
+        return self.mlp(encode_geometry(features.boxes[human], features.boxes[obj], image_size))
