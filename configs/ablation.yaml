@@ -11,7 +11,7 @@ detector: {name: ground-truth, backbone: none, image_size: 224}
 clip: vit-b-32
 # At the paper's β of 0.01, VIS needs far more steps than this before it lets the scene through.
 model: {name: mgnm, width: 32, decoder_layers: 1, dropout: 0, beta: 0.001}
-train: {epochs: 20, batch_size: 16, lr: 1e-3, lr_drop_after: 16, augment: off}
+train: {epochs: 24, batch_size: 16, lr: 7e-4, lr_drop_after: 20, augment: off}
 seeds: [0, 1]
 variants:
   w/o spatial stage: {model.spatial: off}

@@ -10,7 +10,8 @@ from hoibench.registry import register
 from hoibench.version import __version__
 
 if TYPE_CHECKING:
-    from hoibench.runners.evaluate import evaluate
+    from hoibench.runners.evaluate import compare, diagnose, evaluate
+    from hoibench.runners.export import export
     from hoibench.runners.planning import plan
     from hoibench.runners.sweep import RunsFailed, run
 
@@ -26,14 +27,25 @@ __all__ = [
     "RunsFailed",
     "UserError",
     "__version__",
+    "compare",
+    "diagnose",
     "evaluate",
+    "export",
     "plan",
     "register",
     "run",
 ]
 
 # Imported on first use, so that `hoibench --help` does not wait for pandas.
-_RUNNERS = {"evaluate": "evaluate", "plan": "planning", "run": "sweep", "RunsFailed": "sweep"}
+_RUNNERS = {
+    "evaluate": "evaluate",
+    "compare": "evaluate",
+    "diagnose": "evaluate",
+    "export": "export",
+    "plan": "planning",
+    "run": "sweep",
+    "RunsFailed": "sweep",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from hoibench import registry
-from hoibench.errors import UserError
+from hoibench.errors import UserError, suggest
 from hoibench.options import Needs, Options, Text, mistake
 from hoibench.resources import Resource
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from torch import Tensor, device, nn
 
     from hoibench.models.head import Head
-    from hoibench.structures.annotations import Split, View
+    from hoibench.structures.annotations import Annotations, Split, View
     from hoibench.structures.features import (
         ClipEncoder,
         DetectorNetwork,
@@ -78,12 +78,16 @@ class Component(Options):
 
 class Dataset(Component):
     kind = "dataset"
-    test_time = frozenset({"score_on"})
+    test_time = frozenset({"score_on", "protocol"})
+    # A common training set of detectors that holds this dataset's scored images.
+    seen_by: ClassVar[str] = ""
 
     validation: float = Field(0.0, ge=0, lt=1)
     """Share of the training images that is held out; the same images for every seed."""
     score_on: Literal["test", "validation"] = "test"
     """The split that is scored. Choose settings on `validation`."""
+    protocol: Literal["official", "pocket", "qpic", "cdn"] = "official"
+    """The rules of scoring."""
 
     @model_validator(mode="after")
     def _has_scored_split(self) -> Self:
@@ -94,6 +98,19 @@ class Dataset(Component):
     @abstractmethod
     def load(self) -> tuple[Split, Split]:
         """The training and the test split, with one vocabulary."""
+
+    def source(self) -> str:
+        """Equal for datasets that have the same splits, however those are scored."""
+        return self.model_dump_json(exclude={"protocol"})
+
+    def read_truth(self, path: Path | None, split: str) -> Annotations:
+        """What `hoibench eval` scores against, given its --annotations and --split."""
+        if path:
+            raise UserError(f"The dataset '{self.name}' takes no --annotations.")
+        splits = {one.name: one.annotations for one in self.load()}
+        if split not in splits:
+            raise UserError(f"Unknown split '{split}'. {suggest(split, splits)}")
+        return splits[split].with_rare(next(iter(splits.values())))
 
     def caveat(self) -> str:
         """What a report has to say about scores on this dataset."""
@@ -124,6 +141,10 @@ class Detector(Component):
     @abstractmethod
     def build(self, vocabulary: Vocabulary, device: device) -> DetectorNetwork:
         """The frozen network, which labels its boxes with the vocabulary's objects."""
+
+    def provenance(self) -> str:
+        """What the weights were trained on, such as "COCO train2017"; empty if it finds no box."""
+        return "unknown data"
 
     def caveat(self) -> str:
         """What a report has to say about scores on these boxes."""

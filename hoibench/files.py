@@ -1,14 +1,18 @@
 """Reading, atomic writing and hashing of files."""
 
+import gzip
 import hashlib
 import json
 import os
+import shutil
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
+from pydantic import ValidationError
 
 from hoibench.errors import UserError
 
@@ -30,22 +34,55 @@ def reading(path: Path, *failures: type[Exception]) -> Iterator[None]:
         raise UserError(f"{path}: cannot be read: {error}") from error
 
 
+@contextmanager
+def parsing(path: Path) -> Iterator[None]:
+    """Report a fault in a file's content, raised as a ValueError, under the file's name."""
+    try:
+        with reading(path, json.JSONDecodeError, RecursionError, OverflowError):
+            yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in first["loc"])
+        cause = "Input should be a mapping" if first["type"] == "model_type" else first["msg"]
+        raise UserError(f"{path}: {place.lstrip('.') or 'at the top'}: {cause}.") from None
+    except ValueError as error:
+        raise UserError(f"{path}: {error}.") from None
+
+
+def read_bytes(path: Path, limit_mb: int) -> bytes:
+    """A file's content, unpacked if it is gzipped."""
+    limit = limit_mb * 2**20
+    with reading(path, EOFError, zlib.error), path.open("rb") as file:
+        too_large = path.stat().st_size > limit
+        if not too_large and file.peek(2).startswith(b"\x1f\x8b"):
+            content = gzip.GzipFile(fileobj=file).read(limit + 1)
+        else:
+            content = b"" if too_large else file.read()
+    if too_large or len(content) > limit:
+        raise UserError(f"{path}: larger than the limit of {limit_mb} MB.")
+    return content
+
+
 def read_text(path: Path, limit_mb: int) -> str:
     with reading(path):
-        if path.stat().st_size > limit_mb * 2**20:
-            raise UserError(f"{path}: larger than the limit of {limit_mb} MB.")
-        return path.read_text(encoding="utf-8-sig")
+        return read_bytes(path, limit_mb).decode("utf-8-sig")
+
+
+def as_text(cell: str) -> str:
+    """With an apostrophe before it, if a spreadsheet would read it as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a temporary name that replaces `path` once the block has written it whole."""
+    """Yield a temporary name, whose file or folder becomes `path` once it is written whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         yield temporary
         temporary.replace(path)
     finally:
+        shutil.rmtree(temporary, ignore_errors=True)
         temporary.unlink(missing_ok=True)
 
 

@@ -63,7 +63,7 @@ def random_image(seed, humans=2, others=3, map_size=(5, 7)):
     clip = torch.nn.functional.normalize(torch.randn(2, 12, generator=random))
     text = torch.randn(len(VOCABULARY.objects), 12, generator=random.manual_seed(0))
     return Features(
-        **vars(select_proposals(found, (120, 100), 0, selection))
+        **vars(select_proposals(found, (120, 100), VOCABULARY, selection))
         | {"clip_image": clip[:1], "scene_text": clip[1:], "object_text": text}
     )
 

@@ -12,8 +12,8 @@ from torchvision.ops import box_iou
 
 import hoibench
 from hoibench import Clip, Detector, UserError
+from hoibench.data.annotation_files import read_annotations
 from hoibench.data.demo.rules import VOCABULARY
-from hoibench.data.hicodet_json import read_hicodet
 from hoibench.data.views import Transform, make_view
 from hoibench.extractors.clip.prompts import object_prompts, scene_prompt
 from hoibench.structures.annotations import Split
@@ -31,7 +31,7 @@ def clip():
 @torch.no_grad()
 def test_detr_finds_the_reference_detections(shared):
     photos = shared / "data" / "photos"
-    split = Split("test", read_hicodet(photos / "annotations.json"), photos / "images")
+    split = Split("test", read_annotations(photos / "annotations.json"), photos / "images")
     vocabulary = split.annotations.vocabulary
     detr = Detector.parse("detr-r50").build(vocabulary, CPU)
     reference = json.loads((shared / "reference" / "detr_detections.json").read_text())

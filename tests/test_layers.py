@@ -20,7 +20,9 @@ from hoibench.structures.features import Detections
 
 def propose(boxes, scores, labels, **options):
     found = Detections(torch.tensor(boxes).float(), torch.tensor(scores), torch.tensor(labels))
-    return select_proposals(found, (100, 100), 0, Detector.parse({"name": "detr-r50", **options}))
+    return select_proposals(
+        found, (100, 100), VOCABULARY, Detector.parse({"name": "detr-r50", **options})
+    )
 
 
 def test_focal_loss_equals_torchvisions_on_the_scores_logit():

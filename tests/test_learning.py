@@ -6,7 +6,7 @@ from builders import ROOT, stored_predictions
 from torchvision.ops import box_iou
 
 import hoibench
-from hoibench.data.hicodet_json import read_hicodet
+from hoibench.data.annotation_files import read_annotations
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +55,7 @@ def test_mgnm_fits_the_photos(shared, tmp_path):
     labels = photos / "annotations.json"
     paths = [f"dataset.train={labels}", f"dataset.test={labels}", f"dataset.images={photos}/images"]
     results = hoibench.run(ROOT / "reports" / "photos" / "sweep.yaml", paths, tmp_path / "out")
-    rows = with_perfect_scores(stored_predictions(tmp_path / "out"), read_hicodet(labels))
+    rows = with_perfect_scores(stored_predictions(tmp_path / "out"), read_annotations(labels))
     rows.to_parquet(tmp_path / "perfect.parquet")
     ceiling = hoibench.evaluate(tmp_path / "perfect.parquet", "custom", labels)["default"]["full"]
     reached = results[results["metric"] == "default.full"]["value"]

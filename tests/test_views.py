@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from hoibench import UserError
 from hoibench.config.schema import Augment
-from hoibench.data.hicodet_json import read_hicodet
+from hoibench.data.annotation_files import read_annotations
 from hoibench.data.views import Transform, make_view
 from hoibench.structures.annotations import Split
 
@@ -24,7 +24,7 @@ def split(tmp_path_factory):
         ImageDraw.Draw(image).rectangle([edge - 1 for edge in box], colour)
     image.save(folder / "a.png")
     return Split(
-        "a", read_hicodet(write_json(folder / "a.json", hicodet({"a.png": PAIRS}))), folder
+        "a", read_annotations(write_json(folder / "a.json", hicodet({"a.png": PAIRS}))), folder
     )
 
 
@@ -62,7 +62,7 @@ def test_the_recipes_odds_and_sizes():
 @pytest.mark.parametrize(("stored", "shown"), [((640, 480), (1066, 800)), ((20, 100), (267, 1335))])
 def test_the_test_size(tmp_path, stored, shown):
     document = hicodet({"a.png": []}) | {"size": [stored]}
-    split = Split("a", read_hicodet(write_json(tmp_path / "a.json", document)), None)
+    split = Split("a", read_annotations(write_json(tmp_path / "a.json", document)), None)
     assert make_view(split, 0, Transform(), 800, False).labels.size == shown
 
 

@@ -1,12 +1,12 @@
 """The command line: one thin function a command, each importing only what it needs."""
 
-import json
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hoibench.cli import scoring
 from hoibench.errors import UserError
 from hoibench.version import __version__
 
@@ -42,10 +42,11 @@ def run(
     ] = False,
 ) -> None:
     """Train, score and report the rows of a sweep."""
-    from hoibench.cli import views
     from hoibench.config.sweep import load_sweep
 
     loaded = load_sweep(sweep, overrides or ())  # first, so that a mistake answers at once
+    from hoibench.cli import views
+
     if dry_run:
         from hoibench.runners.planning import make_plan
 
@@ -59,26 +60,7 @@ def run(
         raise typer.Exit(1)
 
 
-@app.command("eval")
-def evaluate(
-    predictions: Annotated[Path, typer.Argument(help="A Parquet or CSV table.")],
-    dataset: Annotated[str, typer.Option(help="hico-det, custom or demo.")],
-    annotations: Annotated[
-        Path | None, typer.Option(help="The dataset's folder, or one annotation file.")
-    ] = None,
-    split: Annotated[str, typer.Option(help="Which file of a folder: test or train.")] = "test",
-    protocol: Annotated[str, typer.Option(help="The rules of scoring.")] = "official",
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with each class.")] = False,
-) -> None:
-    """Score a table of predictions."""
-    from hoibench.cli import views
-    from hoibench.runners.evaluate import evaluate
-
-    scores = evaluate(predictions, dataset, annotations, split, protocol)
-    if as_json:
-        print(json.dumps(scores))
-    else:
-        views.show_scores(scores)
+app.add_typer(scoring.app)
 
 
 @app.command("list")

@@ -1,13 +1,14 @@
-"""What `run`, `run --dry-run` and `eval` print."""
+"""What `run` and `run --dry-run` print."""
 
 from __future__ import annotations
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hoibench.cli.terminal import print_table, print_text
-from hoibench.reporting.table import DASH, Table, label, make_tables, remarks
+from hoibench.reporting.rows import make_rows
+from hoibench.reporting.table import Table, make_tables, remarks
 
 if TYPE_CHECKING:
     from hoibench.runners.planning import Plan
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def show_results(results: SweepResults, page: Path) -> None:
-    for table in make_tables(results):
+    for table in make_tables(make_rows(results)):
         print_table(table)
     for remark in remarks(results):
         print_text(remark)
@@ -54,17 +55,3 @@ def show_plan(plan: Plan) -> None:
     print_table(Table(title, ["Row", "Stream", "Extractors", "Training", "Runs"], lines, caption))
     for missing in plan.missing:
         print_text(f"Missing: {missing}")
-
-
-def show_scores(scores: dict[str, Any]) -> None:
-    settings = {name: means for name, means in scores.items() if isinstance(means, dict)}
-    subsets = [name for name in settings["default"] if name != "per_class"]
-    rows = [
-        [label(name), *(DASH if means[one] is None else f"{means[one]:.2f}" for one in subsets)]
-        for name, means in settings.items()
-    ]
-    caption = f"{scores['predictions']:,} predictions on {scores['images']:,} images."
-    title = f"mAP (%), {scores['protocol']} protocol"
-    print_table(Table(title, ["", *map(label, subsets)], rows, caption))
-    for note in scores["notes"]:
-        print_text(note)

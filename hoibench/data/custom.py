@@ -21,8 +21,8 @@ class Custom(Dataset):
         return set() if needs & Needs.PIXELS else {"images"}
 
     def load(self) -> tuple[Split, Split]:
-        from hoibench.data.hicodet_json import read_hicodet
+        from hoibench.data.annotation_files import read_annotations
 
-        train = read_hicodet(self.train)
-        test = read_hicodet(self.test, train.vocabulary)
+        train = read_annotations(self.train, "train")
+        test = read_annotations(self.test, "test", train.vocabulary)
         return Split("train", train, self.images), Split("test", test, self.images)

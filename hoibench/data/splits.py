@@ -1,19 +1,12 @@
-"""What follows from a training split: the rare classes, and the validation part."""
+"""What follows from a training split: the rare classes, the validation part, the seen part."""
 
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hoibench.components import Dataset
 from hoibench.structures.annotations import Annotations, Split
-
-RARE_BELOW = 10  # training pairs
-
-
-def with_rare(annotations: Annotations, train: Annotations) -> Annotations:
-    """Add the Rare and Non-Rare subsets, unless the annotations list their own."""
-    rare = annotations.subsets.get("rare", train.class_counts() < RARE_BELOW)
-    return replace(annotations, subsets={"rare": rare, "non_rare": ~rare} | annotations.subsets)
 
 
 def load_splits(dataset: Dataset) -> tuple[Split, Split]:
@@ -31,7 +24,24 @@ def load_splits(dataset: Dataset) -> tuple[Split, Split]:
         if dataset.score_on == "validation":
             held_out = whole.annotations.select(np.sort(order[:held]))
             scored = Split("validation", held_out, whole.images)
+    if (unseen := train.annotations.subsets.get("unseen")) is not None:
+        train = replace(train, annotations=_without(unseen, train.annotations))
     for split in (train, scored):
-        if not split.annotations.class_counts().any():
+        if not any(len(image.pairs) for image in split.annotations.images):
             raise dataset.mistake("name", f"The {split.name} split has no annotated pair.")
-    return train, replace(scored, annotations=with_rare(scored.annotations, whole.annotations))
+    return train, replace(scored, annotations=scored.annotations.with_rare(whole.annotations))
+
+
+def _without(unseen: NDArray[np.bool_], train: Annotations) -> Annotations:
+    """As in GEN-VLKT, two boxes with any unseen class lose all labels, and empty images go."""
+    images = []
+    for image in train.images:
+        if (barred := unseen[image.classes]).any():
+            boxes = image.boxes[image.pairs].reshape(-1, 1, 8)
+            kept = ~(boxes == boxes[barred, 0]).all(2).any(1)
+            image = image.with_pairs(kept, np.isin(np.arange(len(image.boxes)), image.pairs[kept]))
+        if len(image.pairs):
+            images.append(image)
+    return Annotations(
+        replace(train.vocabulary, unseen=tuple(unseen.nonzero()[0].tolist())), images
+    )

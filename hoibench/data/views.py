@@ -51,9 +51,8 @@ def make_view(
 ) -> View:
     labels = split.annotations.images[index]
     pixels = _load(split, labels) if with_pixels else None
-    if pixels is not None:
-        labels = replace(labels, size=pixels.size)
-    view = View(labels, pixels, labels.size)
+    size = pixels.size if pixels is not None else labels.size or _extent(labels)
+    view = View(replace(labels, size=size), pixels, size)
     scale = image_size / RECIPE_SIZE
     if transform.flip:
         view = _flip(view)
@@ -65,6 +64,12 @@ def make_view(
         # The limit on the long side only keeps a very thin image from growing without bound.
         view = _crop(_resize(view, short_side * scale, 8 * image_size), window, scale)
     return _resize(view, transform.short_side * scale, LONGEST_SIDE * scale)
+
+
+def _extent(labels: ImageLabels) -> tuple[int, int]:
+    """Stands for the size of an image that is not read and whose annotation gives none."""
+    width, height = np.ceil(labels.boxes[:, 2:].max(0, initial=1)).astype(int).tolist()
+    return width, height
 
 
 def _load(split: Split, labels: ImageLabels) -> Image.Image:
@@ -80,7 +85,7 @@ def _load(split: Split, labels: ImageLabels) -> Image.Image:
                 str(path),
                 (file.point(lambda v: v / 256) if grey16 else file).convert("RGB"),
             )
-    if len(labels.boxes) and image.size != labels.size:
+    if len(labels.boxes) and labels.size and image.size != labels.size:
         raise UserError(
             f"{source}: the image is {image.width}×{image.height}, but its annotation says "
             f"{labels.size[0]}×{labels.size[1]}. Boxes refer to the image as stored, before any "
@@ -91,13 +96,13 @@ def _load(split: Split, labels: ImageLabels) -> Image.Image:
 
 def _flip(view: View) -> View:
     boxes = view.labels.boxes.copy()
-    boxes[:, [0, 2]] = view.labels.size[0] - boxes[:, [2, 0]]
+    boxes[:, [0, 2]] = view.size[0] - boxes[:, [2, 0]]
     pixels = view.pixels and view.pixels.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
     return View(replace(view.labels, boxes=boxes), pixels, view.stored_size)
 
 
 def _resize(view: View, short_side: float, longest_side: float) -> View:
-    width, height = view.labels.size
+    width, height = view.size
     least, most = sorted((width, height))
     # Rounded as DETR rounds: one pixel more or less visibly moves its small boxes.
     short = max(1, round(min(short_side, longest_side * least / most)))
@@ -110,21 +115,13 @@ def _resize(view: View, short_side: float, longest_side: float) -> View:
 def _crop(view: View, window: list[float], scale: float) -> View:
     """Clip the boxes to the window, and drop those outside it with every pair they are in."""
     labels = view.labels
-    least, most = (np.minimum(side * scale, labels.size) for side in CROP_SIDES)
+    least, most = (np.minimum(side * scale, view.size) for side in CROP_SIDES)
     size = np.rint(least + (most - least) * window[:2]).astype(int)
-    corner = np.rint((labels.size - size) * window[2:]).astype(int)
+    corner = np.rint((view.size - size) * window[2:]).astype(int)
     boxes = (labels.boxes - np.tile(corner, 2)).clip(0, np.tile(size, 2))
     visible = (boxes[:, 2:] > boxes[:, :2]).all(1)
-    whole = visible[labels.pairs].all(1)
-    new_index = np.cumsum(visible) - 1
     (left, top), (width, height) = corner.tolist(), size.tolist()
-    cropped = ImageLabels(
-        labels.name,
-        (width, height),
-        boxes[visible],
-        labels.objects[visible],
-        new_index[labels.pairs[whole]],
-        labels.classes[whole],
-    )
+    moved = replace(labels, size=(width, height), boxes=boxes)
+    cropped = moved.with_pairs(np.ones(len(labels.pairs), bool), visible)
     pixels = view.pixels and view.pixels.crop((left, top, left + width, top + height))
     return View(cropped, pixels, view.stored_size)

@@ -2,14 +2,16 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 from torchvision.ops import batched_nms
 
 from hoibench.components import Detector
 from hoibench.structures.features import Detections, Features
+from hoibench.structures.vocabulary import Vocabulary
 
 
 def select_proposals(
-    found: Detections, size: tuple[int, int], person: int, options: Detector
+    found: Detections, size: tuple[int, int], vocabulary: Vocabulary, options: Detector
 ) -> Features:
     """One image's features: humans first, and each human paired with every other instance."""
     device = found.boxes.device
@@ -20,9 +22,12 @@ def select_proposals(
         confident = int((found.scores[group] >= options.score_threshold).sum())
         return group[: min(max(confident, options.min_instances), options.max_instances)]
 
-    is_human = found.labels[ranked] == person
+    is_human = found.labels[ranked] == vocabulary.person
     humans = best(ranked[is_human])
     kept = torch.cat([humans, best(ranked[~is_human])])
+    if vocabulary.absent is not None:
+        kept = torch.cat([kept, kept.new_tensor([len(found.boxes)])])
+        found = _with_absent_object(found, size, vocabulary.absent)
     sizes = torch.tensor([size], dtype=torch.float32, device=device)
     feature_map = None if found.feature_map is None else found.feature_map[None]
     return Features(
@@ -36,4 +41,15 @@ def select_proposals(
         appearance=None if found.appearance is None else found.appearance[kept],
         feature_map=feature_map,
         map_sizes=None if feature_map is None else kept.new_tensor([feature_map.shape[:-3:-1]]),
+    )
+
+
+def _with_absent_object(found: Detections, size: tuple[int, int], label: int) -> Detections:
+    """One more instance, as large as the image, whose pairs stand for actions without an object."""
+    return Detections(
+        torch.cat([found.boxes, found.boxes.new_tensor([[0, 0, *size]])]),
+        pad(found.scores, (0, 1), value=1),
+        pad(found.labels, (0, 1), value=label),
+        None if found.appearance is None else pad(found.appearance, (0, 0, 0, 1)),
+        found.feature_map,
     )

@@ -19,7 +19,7 @@ class Output:
 class Head(nn.Module):
     """A subclass defines `forward(features) -> Output`, and may replace either method below."""
 
-    valid_verbs: Tensor  # (O, K)
+    trained_verbs: Tensor  # (O, K)
 
     def __init__(
         self,
@@ -29,8 +29,8 @@ class Head(nn.Module):
         focal_gamma: float = 0.1,
     ) -> None:
         super().__init__()
-        valid = torch.tensor(vocabulary.class_table >= 0)
-        self.register_buffer("valid_verbs", valid, persistent=False)
+        trained = torch.tensor(vocabulary.trained_verbs)
+        self.register_buffer("trained_verbs", trained, persistent=False)
         self.test_exponent = test_exponent
         self.focal_alpha, self.focal_gamma = focal_alpha, focal_gamma
 
@@ -40,7 +40,9 @@ class Head(nn.Module):
         Each is divided by a count of the whole batch, so that a batch's parts add up to it.
         """
         output = self(features)
-        pair, verb = self.valid_verbs[features.labels[features.pairs[:, 1]]].nonzero(as_tuple=True)
+        pair, verb = self.trained_verbs[features.labels[features.pairs[:, 1]]].nonzero(
+            as_tuple=True
+        )
         focal = focal_loss_with_prior(
             output.logits[:, pair, verb],
             self.prior(features)[pair],

@@ -8,14 +8,14 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
 
-from hoibench.reporting.table import HEADLINE
+from hoibench.reporting.table import label
 
 STYLE = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": 9}
 
 
-def plot_scores(frame: pd.DataFrame) -> dict[str, bytes]:
-    """Each row's headline score, seed by seed. Returns file extension → content."""
-    scores = frame[frame["metric"] == HEADLINE]
+def plot_scores(frame: pd.DataFrame, metric: str) -> dict[str, bytes]:
+    """Each row's score, seed by seed. Returns file extension → content."""
+    scores = frame[frame["metric"] == metric]
     names = list(dict.fromkeys(scores["variant"]))
     wrapped = [textwrap.fill(name, 36, max_lines=3) for name in names]
     row_height = 0.16 + 0.14 * max(name.count("\n") + 1 for name in wrapped)
@@ -27,7 +27,7 @@ def plot_scores(frame: pd.DataFrame) -> dict[str, bytes]:
         errorbar = "sd" if scores["seed"].nunique() > 1 else None
         sns.pointplot(**common, errorbar=errorbar, linestyle="none", color="#0173b2", linewidth=1.5)
         axes.set_yticks(range(len(names)), wrapped)
-        axes.set(xlabel="mAP (%), Default Full", ylabel="")
+        axes.set(xlabel=f"mAP (%), {label(metric)}", ylabel="")
         files = {}
         for extension, metadata in {"png": {}, "pdf": {"CreationDate": None}}.items():
             content = io.BytesIO()

@@ -8,13 +8,14 @@ from jinja2 import Environment, PackageLoader
 from hoibench.files import atomic, write_text
 from hoibench.reporting.figures import plot_scores
 from hoibench.reporting.results import results_frame
-from hoibench.reporting.table import make_tables, remarks
+from hoibench.reporting.rows import Row
+from hoibench.reporting.table import headline, make_tables, remarks
 from hoibench.structures.results import SweepResults
 
 
-def write_report(folder: Path, results: SweepResults) -> Path:
-    frame = results_frame(results)
-    plot = plot_scores(frame) if len(frame) else {}
+def write_report(folder: Path, results: SweepResults, rows: list[Row]) -> Path:
+    frame = results_frame(rows)
+    plot = plot_scores(frame, headline(rows)) if len(frame) else {}
     for stale in folder.glob("figures/scores.*"):
         stale.unlink()
     for extension, content in plot.items():
@@ -30,7 +31,7 @@ def write_report(folder: Path, results: SweepResults) -> Path:
     )
     html = templates.get_template("page.html").render(
         results=results,
-        tables=make_tables(results),
+        tables=make_tables(rows),
         remarks=remarks(results),
         plot=b64encode(plot.get("png", b"")).decode(),
         environments=dict.fromkeys(environments),

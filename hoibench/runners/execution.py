@@ -7,8 +7,9 @@ import pandas as pd
 import torch
 from safetensors.torch import save_model
 
-from hoibench.data.prediction_table import write_predictions
-from hoibench.evaluation import official
+from hoibench.data.prediction_files.rows import Rows
+from hoibench.data.prediction_files.table import write_parquet
+from hoibench.evaluation.detector import box_precision, pairs_covered
 from hoibench.files import PACKAGE, digest_source
 from hoibench.runners import store as layout
 from hoibench.runners.device import choose_device, describe_environment, reproducible
@@ -16,11 +17,10 @@ from hoibench.runners.extraction import Extractors
 from hoibench.runners.planning import Plan, Run, grouped
 from hoibench.runners.prediction import Predictor, predict_in_lockstep
 from hoibench.runners.progress import say
+from hoibench.runners.scoring import score_run
 from hoibench.runners.stream import Stream
 from hoibench.runners.training import Trainee, train_in_lockstep
-from hoibench.structures.annotations import Split
-from hoibench.structures.predictions import Predictions
-from hoibench.structures.results import RunRecord, TrainingRecord
+from hoibench.structures.results import TrainingRecord
 
 
 def execute(plan: Plan, runs: Sequence[Run]) -> dict[Run, str]:
@@ -45,6 +45,7 @@ class _Source:
         workers = plan.sweep.options.runtime.workers
         self.stream = Stream(self.extractors, config.detector.image_size, workers)
         self.failures: dict[Run, str] = {}
+        self.box_scores: dict[str, float] = {}  # of the network, so the same for all these runs
         self.code = digest_source(PACKAGE)
 
     def run(self) -> dict[Run, str]:
@@ -86,7 +87,7 @@ class _Source:
             if predictor.failure:
                 self._fail(run, predictor.failure)
             else:
-                self._save_run(run, predictor.predictions())
+                self._save_run(run, predictor)
 
     def _fail(self, run: Run, failure: str) -> None:
         self.failures[run] = failure
@@ -108,27 +109,17 @@ class _Source:
             pd.DataFrame(trainee.log).to_csv(folder / layout.LOG, index=False)
             (folder / layout.TRAINING).write_text(record.model_dump_json(), "utf-8")
 
-    def _save_run(self, run: Run, predictions: Predictions) -> None:
-        annotations, config = self.scored_split.annotations, run.row.config
-        caveats = [config.dataset.caveat(), config.detector.caveat()]
-        record = RunRecord(
-            id=run.identity.id,
-            inputs=run.identity.inputs,
-            protocol=official.PROTOCOL,
-            scored_on=_describe(config.dataset.name, self.scored_split),
-            scored_labels=run.identity.inputs["scored labels"],
-            scores=official.score(predictions, annotations),
-            notes=[*filter(None, caveats), *official.explain_gaps(annotations)],
-        )
+    def _save_run(self, run: Run, predictor: Predictor) -> None:
+        annotations, predictions = self.scored_split.annotations, predictor.predictions()
+        if run.row.config.detector.provenance() and not self.box_scores:
+            self.box_scores = box_precision(predictor.detections, annotations)
+        covered = {"pairs_covered": pairs_covered(predictor.proposals, annotations)}
+        record = score_run(run, predictions, self.scored_split, self.box_scores | covered)
         trained = self.store.trained(run.training.id)
         assert trained is not None
         with self.store.creating(run.folder) as folder:
             for name in layout.TRAINING_FILES:
                 shutil.copyfile(trained / name, folder / name)
-            write_predictions(folder / layout.PREDICTIONS, predictions, annotations)
+            write_parquet(folder / layout.PREDICTIONS, Rows.of(predictions, annotations))
             (folder / layout.CONFIG).write_text(self.plan.sweep.to_yaml(run.row, run.seed), "utf-8")
             (folder / layout.RUN).write_text(record.model_dump_json(), "utf-8")
-
-
-def _describe(dataset: str, split: Split) -> str:
-    return f"{dataset} {split.name} ({len(split.annotations.images):,} images)"

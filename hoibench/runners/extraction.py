@@ -8,13 +8,20 @@ import torch
 from torch import Tensor
 
 from hoibench.config.schema import RowConfig
+from hoibench.evaluation.detector import Boxes
 from hoibench.extractors.clip.prompts import object_prompts, scene_prompt
 from hoibench.extractors.proposals import select_proposals
 from hoibench.files import digest
 from hoibench.models.layers.losses import assign_verbs
 from hoibench.options import Needs
 from hoibench.structures.annotations import View
-from hoibench.structures.features import ClipEncoder, DetectorNetwork, Features, HeadInputs
+from hoibench.structures.features import (
+    ClipEncoder,
+    Detections,
+    DetectorNetwork,
+    Features,
+    HeadInputs,
+)
 from hoibench.structures.vocabulary import Vocabulary
 
 T = TypeVar("T")
@@ -48,6 +55,9 @@ class Example:
     features: Features  # of this image alone
     verbs: Tensor | None  # (P, K) labels, in training only
     to_stored: tuple[float, float]  # what turns the view's x and y into the stored image's
+    # At test, for the detector's own scores: all its boxes, and those that were selected.
+    detections: Boxes | None = None
+    proposals: Boxes | None = None
 
 
 class _Once(dict[Hashable, Any]):
@@ -88,18 +98,18 @@ class Extractors:
         found = once("detections", lambda: self.detector(view))
         features = once(
             ("proposals", request.selection),
-            lambda: select_proposals(found, labels.size, self.vocabulary.person, options),
+            lambda: select_proposals(found, view.size, self.vocabulary, options),
         )
-        verbs = None
-        if labelled:
-            verbs = once(
-                ("verbs", request.selection),
-                lambda: assign_verbs(features, labels, self.vocabulary),
-            )
         if len(features.pairs):  # no head is shown an image without a pair
             features = replace(features, **self._additions(view, features, request, once))
-        to_stored = (view.stored_size[0] / labels.size[0], view.stored_size[1] / labels.size[1])
-        return Example(labels.name, features, verbs, to_stored)
+        to_stored = (view.stored_size[0] / view.size[0], view.stored_size[1] / view.size[1])
+        if labelled:
+            key = ("verbs", request.selection)
+            verbs = once(key, lambda: assign_verbs(features, labels, self.vocabulary))
+            return Example(labels.name, features, verbs, to_stored)
+        detections = once("detected boxes", lambda: _stored_boxes(found, to_stored))
+        proposals = once(("boxes", request.selection), lambda: _stored_boxes(features, to_stored))
+        return Example(labels.name, features, None, to_stored, detections, proposals)
 
     def _additions(
         self, view: View, features: Features, request: Request, once: _Once
@@ -137,3 +147,8 @@ class Extractors:
         return self._built(
             ("clip", request.encoder), lambda: request.config.clip.build(self.device)
         )
+
+
+def _stored_boxes(found: Detections | Features, to_stored: tuple[float, float]) -> Boxes:
+    boxes, scores, labels = (x.cpu().numpy() for x in (found.boxes, found.scores, found.labels))
+    return Boxes(boxes * (to_stored * 2), scores, labels)

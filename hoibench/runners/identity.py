@@ -7,6 +7,8 @@ from pathlib import Path
 from hoibench.components import Dataset
 from hoibench.config.schema import RowConfig
 from hoibench.data.splits import load_splits
+from hoibench.errors import UserError
+from hoibench.evaluation.protocols import find_protocol
 from hoibench.files import digest, digest_files
 from hoibench.options import Needs
 from hoibench.resources import digest_resource
@@ -31,7 +33,7 @@ class Inputs:
 
     def splits(self, dataset: Dataset) -> tuple[Split, Split]:
         """The split to train on and the split to score."""
-        key = dataset.model_dump_json()
+        key = dataset.source()
         if key not in self._splits:
             self._splits[key] = load_splits(dataset)
         return self._splits[key]
@@ -48,6 +50,10 @@ class Inputs:
                     key = f"{component.kind} {component.name} {option} {index}"
                     inputs[key] = self._digest_resource(resource)
         train, scored = self.splits(config.dataset)
+        try:
+            find_protocol(config.dataset.protocol, scored.annotations)
+        except UserError as error:
+            raise config.dataset.mistake("protocol", f"{error} See 'dataset.protocol'.") from None
         splits = {"train": train} if training else {"train": train, "scored": scored}
         for role, split in splits.items():
             inputs[f"{role} labels"] = self._digest_labels(split, role == "scored")

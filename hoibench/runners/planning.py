@@ -28,7 +28,7 @@ class Run:
         config = self.row.config
         detector = config.detector.settings(config.needs())
         network = {key: detector[key] for key in detector.keys() - config.detector.selection}
-        return digest([config.dataset.model_dump(mode="json"), network])
+        return digest([config.dataset.source(), network])
 
     @property
     def stream(self) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from hoibench.config.schema import RowConfig
+from hoibench.evaluation.detector import Boxes
 from hoibench.extractors.networks import load_weights, read_weights
 from hoibench.runners.device import reseed
 from hoibench.runners.extraction import Example, Extractors, Request
@@ -27,7 +28,10 @@ class Predictor(Fallible):
     def __init__(self, config: RowConfig, weights: Path, extractors: Extractors) -> None:
         self.request, self.device = Request.of(config, training=False), extractors.device
         self.class_table = torch.tensor(extractors.vocabulary.class_table, device=self.device)
+        self.absent = extractors.vocabulary.absent
         self.batch: dict[int, Example] = {}
+        self.detections: list[Boxes] = []  # for each image
+        self.proposals: list[Boxes] = []
         # Image, boxes, class and score of each batch, starting from no rows.
         self.parts: list[tuple[np.ndarray, ...]] = [
             (np.zeros(0, "i4"), np.zeros((0, 8), "f4"), np.zeros(0, "i4"), np.zeros(0, "f4"))
@@ -40,6 +44,9 @@ class Predictor(Fallible):
             self.keep = config.pruner.build(self.device)
 
     def feed(self, index: int, example: Example) -> None:
+        assert example.detections and example.proposals
+        self.detections.append(example.detections)
+        self.proposals.append(example.proposals)
         if len(example.features.pairs):
             self.batch[index] = example
         if len(self.batch) == BATCH_SIZE:
@@ -70,7 +77,10 @@ class Predictor(Fallible):
             culprit = list(batch.values())[int(image[~scores.isfinite()][0])]
             raise NotFinite(f"A score for {culprit.name} is not finite.")
         to_stored = scores.new_tensor([example.to_stored * 2 for example in batch.values()])
-        boxes = (features.boxes * to_stored[features.image])[features.pairs[pair]].flatten(1)
+        boxes = features.boxes * to_stored[features.image]
+        if self.absent is not None:
+            boxes[features.labels == self.absent] = torch.nan
+        boxes = boxes[features.pairs[pair]].flatten(1)
         indices = image.new_tensor(list(batch))[image].int()
         columns = indices, boxes, classes[pair, verb].int(), scores
         self.parts.append(tuple(column.cpu().numpy() for column in columns))

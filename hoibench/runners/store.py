@@ -16,7 +16,7 @@ from hoibench.structures.results import RunRecord, TrainingRecord
 from hoibench.version import FORMAT
 
 MARKER, LOCK, WORK, SUPERSEDED, REPORT = "hoibench.json", ".lock", ".work", "superseded", "report"
-RESULTS = "results.csv"
+RESULTS, DIFFERENCES = "results.csv", "differences.csv"
 WEIGHTS, LOG, TRAINING = "model.safetensors", "log.csv", "training.json"
 PREDICTIONS, RUN, CONFIG = "predictions.parquet", "run.json", "config.yaml"
 TRAINING_FILES = (WEIGHTS, LOG, TRAINING)
@@ -24,7 +24,7 @@ TRAINING_FILES = (WEIGHTS, LOG, TRAINING)
 
 def folder_names(names: Iterable[str]) -> list[str]:
     """A folder for each name; no two alike, even where letter case does not count."""
-    taken = {MARKER, SUPERSEDED, REPORT, RESULTS, ""}
+    taken = {MARKER, SUPERSEDED, REPORT, RESULTS, DIFFERENCES, ""}
     folders = []
     for name in names:
         folder = re.sub(r"[^a-z0-9_.=+]+", "-", name.lower())[:100].strip("-.")

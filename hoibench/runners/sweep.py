@@ -9,7 +9,8 @@ import pandas as pd
 from hoibench.config.sweep import Sweep, load_sweep
 from hoibench.files import PACKAGE, digest_source, write_text
 from hoibench.reporting.page import write_report
-from hoibench.reporting.results import results_frame, write_results
+from hoibench.reporting.results import differences_frame, results_frame, write_frame
+from hoibench.reporting.rows import make_rows
 from hoibench.runners import store as layout
 from hoibench.runners.planning import Plan, Run, make_plan
 from hoibench.runners.progress import say
@@ -22,7 +23,7 @@ class RunsFailed(Exception):
     def __init__(self, results: SweepResults) -> None:
         failed = [f"{one.variant}, seed {one.seed}: {one.failure}" for one in results.failed]
         super().__init__("\n".join(failed))
-        self.results = results_frame(results)
+        self.results = results_frame(make_rows(results))
 
 
 def run(
@@ -36,7 +37,7 @@ def run(
     results, _ = run_and_report(load_sweep(sweep, overrides), out)
     if results.failed:
         raise RunsFailed(results)
-    return results_frame(results)
+    return results_frame(make_rows(results))
 
 
 def run_and_report(sweep: Sweep, out: str | Path | None) -> tuple[SweepResults, Path]:
@@ -51,8 +52,10 @@ def run_and_report(sweep: Sweep, out: str | Path | None) -> tuple[SweepResults, 
         else:
             say(f"Nothing to do: every run is already in {plan.store.root}.")
         results = _collect(plan, failures)
-        write_results(plan.store.root / layout.RESULTS, results)
-        return results, write_report(plan.store.root / layout.REPORT, results)
+        rows = make_rows(results)
+        write_frame(plan.store.root / layout.RESULTS, results_frame(rows))
+        write_frame(plan.store.root / layout.DIFFERENCES, differences_frame(rows))
+        return results, write_report(plan.store.root / layout.REPORT, results, rows)
 
 
 def _reuse_finished(plan: Plan) -> list[Run]:

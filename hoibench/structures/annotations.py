@@ -5,26 +5,41 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from hoibench.structures.predictions import Triplets
 from hoibench.structures.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+RARE_BELOW = 10  # training pairs
+NO_BOX = -1  # in place of an object's index, for an action without one
+
 
 @dataclass(frozen=True, eq=False)
 class ImageLabels:
     name: str
-    size: tuple[int, int]  # width, height
+    size: tuple[int, int] | None  # width and height, if the file gives them
     boxes: NDArray[np.float64]  # (N, 4); an instance may be listed more than once
     objects: NDArray[np.int64]  # (N,) object of each box
     pairs: NDArray[np.int64]  # (G, 2) human and object, as indices into `boxes`
     classes: NDArray[np.int64]  # (G,) interaction of each pair
+    # V-COCO's official files also list the boxes that are in no pair.
+    annotated: NDArray[np.bool_] | None = None  # (N,) the people whose actions were labelled
+    crowd: NDArray[np.bool_] | None = None  # (N,)
+
+    def with_pairs(self, kept: NDArray[np.bool_], boxes: NDArray[np.bool_]) -> ImageLabels:
+        """For training: only the (G,) `kept` pairs among the (N,) `boxes`."""
+        kept = kept & np.append(boxes, True)[self.pairs].all(1)
+        new_index = np.append(np.cumsum(boxes) - 1, NO_BOX)
+        labels = self.boxes[boxes], self.objects[boxes], new_index[self.pairs[kept]]
+        return ImageLabels(self.name, self.size, *labels, self.classes[kept])
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +50,29 @@ class Annotations:
     subsets: dict[str, NDArray[np.bool_]] = field(default_factory=dict)
     # (I, O) whether the image is known to show the object; only HICO-DET's anno.mat has it.
     known_objects: NDArray[np.bool_] | None = None
+    # Which protocols can score it: HICO-DET's, V-COCO's, or that of V-COCO's pairs alone.
+    task: Literal["triplets", "v-coco", "v-coco pairs"] = "triplets"
+
+    @cached_property
+    def triplets(self) -> Triplets:
+        """The pairs of all images in one list. A missing object's box is NaN."""
+        box_counts = np.array([len(image.boxes) for image in self.images])
+        images = np.repeat(np.arange(len(self.images)), [len(one.pairs) for one in self.images])
+        boxes = np.concatenate([*(image.boxes for image in self.images), np.full((1, 4), np.nan)])
+        pairs = np.concatenate([image.pairs for image in self.images])
+        first_box = (box_counts.cumsum() - box_counts)[images, None]
+        boxes = boxes[np.where(pairs == NO_BOX, -1, first_box + pairs)].reshape(-1, 8)
+        return Triplets(images, boxes, np.concatenate([image.classes for image in self.images]))
 
     def class_counts(self) -> NDArray[np.int64]:
-        classes = np.concatenate([image.classes for image in self.images])
-        return np.bincount(classes, minlength=len(self.vocabulary.classes))
+        return np.bincount(self.triplets.classes, minlength=len(self.vocabulary.classes))
+
+    def with_rare(self, train: Annotations) -> Annotations:
+        """Add Rare and Non-Rare by the training counts, unless the file lists its own."""
+        if self.task != "triplets" or "rare" in self.subsets:
+            return self
+        rare = train.class_counts() < RARE_BELOW
+        return replace(self, subsets={"rare": rare, "non_rare": ~rare} | self.subsets)
 
     def select(self, indices: NDArray[np.int64]) -> Annotations:
         known = None if self.known_objects is None else self.known_objects[indices]
@@ -49,8 +83,8 @@ class Annotations:
         content = hashlib.sha256(repr(self.vocabulary).encode())
         for image in self.images:
             content.update(repr((image.name, image.size, len(image.boxes))).encode())
-            for array in (image.boxes, image.objects, image.pairs, image.classes):
-                content.update(array.tobytes())
+            for array in (image.boxes, image.objects, image.pairs, image.classes, image.annotated):
+                content.update(b"" if array is None else array.tobytes())
         return content.hexdigest()[:20]
 
 
@@ -69,3 +103,8 @@ class View:
     labels: ImageLabels
     pixels: Image | None  # RGB, of labels.size; None where nothing reads it
     stored_size: tuple[int, int]  # width and height before any change
+
+    @property
+    def size(self) -> tuple[int, int]:
+        assert self.labels.size is not None
+        return self.labels.size

@@ -1,14 +1,15 @@
 """Scores, and what is stored about a finished run."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel
 
 from hoibench.version import FORMAT
 
-# Setting ("default", "known_object") → subset ("full", "rare", …) → mAP in percent. Each setting
-# also has "per_class", with None for a class that the split has no pair of.
+# Setting ("default", "scenario_1", …) → subset ("full", "mean_24", …) → mAP in percent. Each
+# setting also has "per_class", with None for a class that the split has no pair of.
 Scores = dict[str, dict[str, Any]]
 
 
@@ -43,10 +44,18 @@ class RunRecord(BaseModel):
     id: str
     inputs: dict[str, str]
     protocol: str
+    headline: str  # the metric that tables lead with
     scored_on: str  # in words
     scored_labels: str  # a hash; only runs that agree in it can be compared
+    detector_trained_on: str
+    detector_saw_test: bool
     scores: Scores
+    resampled: dict[str, list[float]]  # metric → its value on each bootstrap test set
     notes: list[str]
+
+    @cached_property
+    def metrics(self) -> dict[str, float]:
+        return flatten(self.scores)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """Class names, and the one place that knows their spellings."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +32,9 @@ COCO_BY_ID = (  # noqa: SIM905
     "cell_phone microwave oven toaster sink refrigerator - book clock vase scissors teddy_bear "
     "hair_drier toothbrush"
 ).split()
+COCO_OBJECTS = tuple(name for name in COCO_BY_ID if name != "-")
+
+NO_OBJECT = "no_object"  # the object of an action that has none in the picture
 
 
 def canonical(name: str) -> str:
@@ -43,6 +48,24 @@ class Vocabulary:
     objects: tuple[str, ...]  # O names
     verbs: tuple[str, ...]  # K names
     classes: tuple[tuple[int, int], ...]  # C interactions as (object, verb)
+    unseen: tuple[int, ...] = ()  # the classes that training must not see, not even as negatives
+
+    @classmethod
+    def of(
+        cls, classes: Sequence[tuple[str, str]], objects: Sequence[str], verbs: Sequence[str]
+    ) -> Self:
+        """From each class's object and verb by name."""
+        numbered = tuple((objects.index(obj), verbs.index(verb)) for obj, verb in classes)
+        return cls(tuple(objects), tuple(verbs), numbered)
+
+    @cached_property
+    def class_names(self) -> list[tuple[str, str]]:
+        return [(self.objects[obj], self.verbs[verb]) for obj, verb in self.classes]
+
+    @property
+    def absent(self) -> int | None:
+        """The index of NO_OBJECT, in a dataset that has actions without an object."""
+        return self.object_index.get(canonical(NO_OBJECT))
 
     @cached_property
     def object_index(self) -> dict[str, int]:
@@ -72,6 +95,11 @@ class Vocabulary:
         table = np.full((len(self.objects), len(self.verbs)), -1, np.int64)
         table[self.class_objects, self.class_verbs] = np.arange(len(self.classes))
         return table
+
+    @cached_property
+    def trained_verbs(self) -> NDArray[np.bool_]:
+        """(O, K) whether the object and verb make a class that is trained."""
+        return (self.class_table >= 0) & ~np.isin(self.class_table, self.unseen)
 
     def find_class(self, object_name: str, verb_name: str) -> int:
         """The class with these names in any known spelling, or -1."""

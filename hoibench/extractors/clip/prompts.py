@@ -12,5 +12,6 @@ def object_prompts(options: Clip, vocabulary: Vocabulary) -> list[str]:
 def scene_prompt(options: Clip, vocabulary: Vocabulary, image: Features) -> str:
     """Names each confident class once, alphabetically, so that prompts repeat."""
     labels = set(image.labels[image.scores >= options.scene_threshold].tolist())
-    names = sorted(canonical(vocabulary.objects[label]) for label in labels - {vocabulary.person})
+    things = labels - {vocabulary.person, vocabulary.absent}
+    names = sorted(canonical(vocabulary.objects[label]) for label in things)
     return options.scene_prompt.replace("{}", ", ".join(names) or "objects")

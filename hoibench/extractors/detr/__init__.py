@@ -24,6 +24,16 @@ class Detr(Detector):
 
     weights: Path | None = None
     """A file in the layout of that repository's model.safetensors, to use in its place."""
+    trained_on: str = "unknown data"
+    """What those `weights` were trained on, for the report. Name COCO train2017 if it is a part."""
+
+    test_time = frozenset({"trained_on"})
+
+    def unused(self, needs: Needs) -> set[str]:
+        return set() if self.weights else {"trained_on"}
+
+    def provenance(self) -> str:
+        return self.trained_on if self.weights else "COCO train2017"
 
     def resources(self, needs: Needs) -> Iterator[tuple[str, Resource]]:
         yield "weights", self.weights or COCO_WEIGHTS
@@ -35,5 +45,5 @@ class Detr(Detector):
 
     def caveat(self) -> str:
         if self.weights:
-            return f"The detector's weights come from {self.weights.name}."
+            return f"The detector's weights are {self.weights.name}, trained on {self.trained_on}."
         return "The detector has COCO weights (facebook/detr-resnet-50), not fine-tuned ones."

@@ -12,7 +12,7 @@ from hoibench.extractors.mmdetection import build_detector
 from hoibench.extractors.networks import freeze, load_weights, read_weights, to_input
 from hoibench.structures.annotations import View
 from hoibench.structures.features import Detections
-from hoibench.structures.vocabulary import COCO_BY_ID, Vocabulary, canonical
+from hoibench.structures.vocabulary import COCO_BY_ID, NO_OBJECT, Vocabulary, canonical
 
 CONFIG = "detr/detr_r50_8xb2-150e_coco.py"
 
@@ -44,7 +44,7 @@ class DetrNetwork:
 
     def __init__(self, weights: Path, vocabulary: Vocabulary, device: torch.device) -> None:
         known = [canonical(name) for name in COCO_BY_ID]
-        in_use = {vocabulary.objects[index] for index in vocabulary.class_objects}
+        in_use = {obj for obj, _ in vocabulary.class_names} - {NO_OBJECT}
         if unknown := sorted(name for name in in_use if canonical(name) not in known):
             raise UserError(f"The detector cannot find these objects: {', '.join(unknown)}.")
         labels = [vocabulary.object_index.get(name, -1) for name in known]
@@ -57,7 +57,7 @@ class DetrNetwork:
     def __call__(self, view: View) -> Detections:
         from mmdet.structures import DetDataSample
 
-        width, height = view.labels.size
+        width, height = view.size
         shape = {"img_shape": (height, width), "batch_input_shape": (height, width)}
         maps = self.model.backbone(to_input(view.pixels, self.device))
         decoded = self.model.forward_transformer(

@@ -43,6 +43,9 @@ class GroundTruth(Detector):
             return AnnotatedBoxes(device)
         return PooledBoxes(self.backbone, fetch(self._weights()), device)
 
+    def provenance(self) -> str:
+        return ""
+
     def caveat(self) -> str:
         return "The boxes are the annotated ones, so scores do not compare with published results."
 

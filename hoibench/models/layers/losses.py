@@ -1,5 +1,6 @@
 """Label assignment and losses."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
@@ -16,11 +17,14 @@ def assign_verbs(image: Features, labels: ImageLabels, vocabulary: Vocabulary) -
     """(P, K) the verbs of each annotated pair that both boxes match, if the object takes them."""
     overlap = box_iou(image.boxes.cpu(), torch.tensor(labels.boxes, dtype=torch.float32))
     close = (overlap >= MIN_OVERLAP).numpy()  # (N, annotated boxes); boxes of no area give NaN
+    detected = image.labels.cpu().numpy()
+    absent = (detected == vocabulary.absent)[:, None]
+    close = np.hstack([close & ~absent, absent])  # NO_BOX indexes the last column
     humans, objects = image.pairs.cpu().numpy().T
     matches = close[humans][:, labels.pairs[:, 0]] & close[objects][:, labels.pairs[:, 1]]
     pair, annotation = matches.nonzero()
     verb = vocabulary.class_verbs[labels.classes[annotation]]
-    valid = vocabulary.class_table[image.labels.cpu().numpy()[objects[pair]], verb] >= 0
+    valid = vocabulary.trained_verbs[detected[objects[pair]], verb]
     verbs = torch.zeros(len(image.pairs), len(vocabulary.verbs), dtype=torch.bool)
     verbs.numpy()[pair[valid], verb[valid]] = True
     return verbs.to(image.boxes.device)

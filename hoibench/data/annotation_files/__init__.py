@@ -1,0 +1,68 @@
+"""Annotation files, plain or gzipped, recognised by their content."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hoibench.data.annotation_files import hicodet_json, ppdm_json, v_coco_json, v_coco_pairs_json
+from hoibench.data.annotation_files.hico_mat import read_boxes
+from hoibench.data.annotation_files.pairs import renumbered
+from hoibench.errors import UserError
+from hoibench.files import parsing, read_bytes
+from hoibench.structures.annotations import Annotations
+from hoibench.structures.vocabulary import Vocabulary
+
+MAX_FILE_MB = 1024
+
+
+def read_annotations(
+    path: Path, split: str = "test", vocabulary: Vocabulary | None = None
+) -> Annotations:
+    """Read hicodet JSON, PPDM's JSON or one split of anno_bbox.mat.
+
+    Given another file's vocabulary, number the classes as that one does.
+    """
+    content = read_bytes(path, MAX_FILE_MB)
+    with parsing(path):
+        if content.startswith(b"MATLAB"):
+            return renumbered(read_boxes(path, content, split), vocabulary)
+        document = json.loads(content)
+        keys = _keys(document)
+        if keys & {"action_name", "action_to_object"}:
+            raise ValueError("these are V-COCO's annotations, so the dataset must be v-coco")
+        if "hoi_annotation" in keys:
+            return renumbered(ppdm_json.parse(document), vocabulary)
+        if keys & {"annotation", "filenames", "correspondence"}:
+            return renumbered(hicodet_json.parse(document), vocabulary)
+        raise ValueError("neither hicodet JSON nor PPDM's JSON nor anno_bbox.mat")
+
+
+def read_v_coco(path: Path, instances: Path, vocabulary: Vocabulary | None = None) -> Annotations:
+    """Read an official file with COCO's `instances`, or a file of fredzzhang/vcoco."""
+    with _json(path) as document:
+        if "action_to_object" in _keys(document):
+            return v_coco_pairs_json.parse(document, vocabulary)
+        if "action_name" not in _keys(document):
+            raise ValueError("neither V-COCO's vcoco_<split>.json nor instances_vcoco_<split>.json")
+        if not instances.exists():
+            raise UserError(
+                f"{instances} does not exist. {path.name} holds no boxes: name COCO's instances "
+                "file with --instances, or with dataset.instances in a sweep."
+            )
+        with _json(instances) as boxes:
+            coco = v_coco_json.Coco.model_validate(boxes)
+        return v_coco_json.parse(document, coco, vocabulary)
+
+
+@contextmanager
+def _json(path: Path) -> Iterator[Any]:
+    with parsing(path):
+        yield json.loads(read_bytes(path, MAX_FILE_MB))
+
+
+def _keys(document: Any) -> set[str]:
+    """Of a mapping, or of a list's first mapping."""
+    first = document[0] if isinstance(document, list) and document else document
+    return set(first) if isinstance(first, dict) else set()
