@@ -10,6 +10,6 @@ model: {name: mgnm, visual: off, width: 64, dropout: 0}
 train:
   epochs: 10
   batch_size: 64
-  lr: 1e-3
-  lr_drop_after: 7
+  lr: 5e-4
+  lr_drop_after: 8
   augment: {colour: off, crop: off, resize: off}

@@ -1,5 +1,6 @@
 """Reading, atomic writing and hashing of files."""
 
+import gc
 import gzip
 import hashlib
 import json
@@ -24,14 +25,22 @@ SHIPPED = PACKAGE / "shipped" if (PACKAGE / "shipped").is_dir() else PACKAGE.par
 @contextmanager
 def reading(path: Path, *failures: type[Exception]) -> Iterator[None]:
     """Report a library's failure to read a user's file under that file's name."""
+    # Parsers make millions of objects and no cycles; collecting meanwhile would triple their time.
+    collects = gc.isenabled()
+    gc.disable()
     try:
         yield
+    except UserError:
+        raise
     except UnicodeDecodeError as error:
         raise UserError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
     except OSError as error:
         raise UserError(f"{path}: {error.strerror or error}") from error
     except failures as error:
         raise UserError(f"{path}: cannot be read: {error}") from error
+    finally:
+        if collects:
+            gc.enable()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Small inputs for the tests."""
 
 import json
+import math
 import sys
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import torch
 
 from hoibench.components import Detector, Model
 from hoibench.data.demo.rules import VOCABULARY
+from hoibench.data.v_coco.facts import AGENT_VERBS, ROLE_VERBS, ROLES
 from hoibench.extractors.proposals import select_proposals
 from hoibench.registry import lookup
 from hoibench.structures.features import Detections, Features, HeadInputs
@@ -96,3 +98,53 @@ def hicodet(images, objects=("person", "ball", "dining_table"), verbs=("hold", "
 def write_json(path, document):
     path.write_text(json.dumps(document))
     return path
+
+
+def write_v_coco(folder, people, images=3):
+    """Official files for train and val, in which people only ever hold something.
+
+    `people` are (image, box, annotated, holds, held box or None), with pixels counted from 0.
+    """
+    instances, annotated = [], []
+
+    def add(image, box, category):
+        x1, y1, x2, y2 = box
+        ids = {"id": len(instances) + 1, "image_id": image + 1, "category_id": category}
+        instances.append(
+            ids | {"bbox": [x1, y1, x2 - x1 + 1, y2 - y1 + 1], "area": 1, "iscrowd": 0}
+        )
+        return len(instances)
+
+    for image, box, is_annotated, holds, held in people:
+        person = add(image, box, 1)
+        if is_annotated:
+            annotated.append((image + 1, person, int(holds), add(image, held, 37) if held else 0))
+    image_ids, ids, labels, targets = map(list, zip(*annotated, strict=True))
+    actions = [
+        {
+            "action_name": action,
+            "role_name": ["agent", *roles.split()],
+            "image_id": image_ids,
+            "ann_id": ids,
+            "label": labels if action == "hold" else [0] * len(ids),
+            "role_object_id": ids + targets * len(roles.split()),
+        }
+        for action, roles in ROLES.items()
+    ]
+    for split in ("train", "val"):
+        write_json(folder / f"vcoco_{split}.json", actions)
+    coco = {
+        "images": [
+            {"id": n, "file_name": f"COCO_train2014_{n:012d}.jpg", "width": 100, "height": 80}
+            for n in range(1, images + 1)
+        ],
+        "annotations": instances,
+        "categories": [{"id": 1, "name": "person"}, {"id": 37, "name": "sports ball"}],
+    }
+    write_json(folder / "instances_vcoco_all_2014.json", coco)
+    return folder
+
+
+def v_coco_record(image, person, **scores):
+    unscored = dict.fromkeys(ROLE_VERBS, [math.nan] * 5) | dict.fromkeys(AGENT_VERBS, math.nan)
+    return {"image_id": image + 1, "person_box": list(person)} | unscored | scores

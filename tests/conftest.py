@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -38,3 +39,18 @@ def cli(monkeypatch, capsys):
         return (ending.value.code, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture(scope="session")
+def made_up(shared, tmp_path_factory):
+    """The seeded predictions, by kind, that the public evaluators' scores are known for."""
+    folder = tmp_path_factory.mktemp("predictions")
+
+    def make(kind):
+        path = folder / {"hico-det": "hico-det.parquet", "v-coco": "v-coco.pkl"}[kind]
+        if not path.exists():
+            script = shared / "tools" / "make_predictions.py"
+            subprocess.run([sys.executable, script, kind, path], check=True)
+        return path
+
+    return make

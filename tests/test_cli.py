@@ -18,7 +18,7 @@ def test_run_prints_the_mean_deviation_and_difference_of_results_csv(tmp_path, c
     assert (status, list(results)) == (0, ["variant", "seed", "metric", "value"])
     full = results[results["metric"] == "default.full"].groupby("variant")["value"]
     mean, deviation = full.mean(), full.std()
-    line = next(line for line in output.splitlines() if line.startswith("other"))
+    line = next(line for line in output.splitlines() if line.startswith("other")).replace("*", "")
     cells = (
         f"{mean['other']:.2f} ± {deviation['other']:.2f} {mean['other'] - mean['baseline']:+.2f}"
     )

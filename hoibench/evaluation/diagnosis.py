@@ -113,6 +113,7 @@ def _assign_repairs(
     scores = matches.rows.scores
     mendable = np.flatnonzero(np.isin(kinds, [HUMAN_BOX, OBJECT_BOX, WRONG_PAIRING, WRONG_VERB]))
     mendable = mendable[rank(rows.images[mendable], scores[mendable], rows.images[mendable])]
+    to_beat = np.append(scores, -np.inf)[hit_of]
     mendable_images = rows.images[mendable]
     repair_of, pairs = np.full(len(hit_of), -1), np.flatnonzero(scored)
     images, starts = np.unique(truth.images[pairs], return_index=True)
@@ -124,7 +125,7 @@ def _assign_repairs(
             truth.objects[own, None] == rows.objects[near]
         )
         fits = np.where(human_found[near], iou(a[:4], b[:4]) >= MIN_OVERLAP, same_object)
-        fits &= (hit_of[own, None] < 0) | (scores[near] > scores[hit_of[own], None])
+        fits &= scores[near] > to_beat[own, None]
         for pair, candidates in zip(own, fits, strict=True):
             if candidates.any():
                 chosen = candidates.argmax()

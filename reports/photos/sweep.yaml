@@ -6,7 +6,7 @@ description: >-
 dataset: custom
 detector: detr-r50
 clip: vit-b-32
-model: {name: mgnm, dropout: 0}
-train: {epochs: 30, batch_size: 4, lr: 1e-4, lr_drop_after: 24, augment: off}
+model: {name: mgnm, width: 64, dropout: 0}
+train: {epochs: 40, batch_size: 4, lr: 5e-4, lr_drop_after: 32, augment: off}
 variants:
   MLP messages: {model.message_passing: mlp}

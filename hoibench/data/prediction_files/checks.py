@@ -142,7 +142,7 @@ def _note(dropped: NDArray[np.bool_], rows: Rows, cause: str) -> Notes:
         return []
     first = int(dropped.argmax())
     example = f"{rows.verbs[first]} {rows.objects[first]}".strip()
-    count = np.count_nonzero(dropped)
     return [
-        f"{count:,} rows are left out: {cause}. The first is '{example}' in image {rows.images[first]}."
+        f"{np.count_nonzero(dropped):,} rows are left out: {cause}. "
+        f"The first is '{example}' in image {rows.images[first]}."
     ]

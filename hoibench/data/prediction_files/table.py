@@ -65,9 +65,11 @@ def read_csv(path: Path) -> Rows:
         )
 
         def read(threads: bool) -> pa.Table:
-            start = pyarrow.csv.ReadOptions(threads, skip_rows=number + 1, column_names=header)
+            start = pyarrow.csv.ReadOptions(
+                use_threads=threads, skip_rows=number + 1, column_names=header
+            )
             return pyarrow.csv.read_csv(
-                path, start, pyarrow.csv.ParseOptions(separator), conversion
+                path, start, pyarrow.csv.ParseOptions(delimiter=separator), conversion
             )
 
         try:

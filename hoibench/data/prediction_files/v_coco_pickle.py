@@ -28,7 +28,10 @@ Record = dict[str, Any]
 
 def read(path: Path) -> Rows:
     with reading(path, Exception):  # a damaged pickle can raise anything
-        records = safe_pickle.loads(read_bytes(path, MAX_FILE_MB))
+        return _rows(path, safe_pickle.loads(read_bytes(path, MAX_FILE_MB)))
+
+
+def _rows(path: Path, records: Any) -> Rows:
     if not isinstance(records, list) or len(records) > MAX_RECORDS:
         raise UserError(f"{path}: not a list of at most {MAX_RECORDS:,} V-COCO records.")
     # Float32, as the official script stores them.
