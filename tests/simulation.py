@@ -9,7 +9,7 @@ from hoibench.evaluation.precision import MATLAB_STEPS
 from hoibench.evaluation.ranking import rank
 from hoibench.structures.predictions import Predictions
 
-IMAGES, CLASSES, CANDIDATES = 300, 12, 8
+IMAGES, CLASSES, CANDIDATES = 750, 30, 8
 RARE = np.arange(CLASSES) >= CLASSES // 2
 ODDS = np.where(RARE, 1, 12) / np.where(RARE, 1, 12).sum()  # a rare class has about four pairs
 SUBSETS = {"full": np.ones(CLASSES, bool), "rare": RARE}

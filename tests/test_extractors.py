@@ -49,7 +49,6 @@ def test_detr_finds_the_reference_detections(shared):
             ).any():
                 missed.append(wanted)
     total = sum(map(len, reference.values()))
-    print(total, confident, missed)
     assert len(missed) <= 0.02 * total
     assert confident == pytest.approx(total, rel=0.03)
 

@@ -33,9 +33,7 @@ def test_rows_that_differ_only_by_seed_are_seldom_marked_and_a_real_gain_is():
 
 def test_one_seeds_interval_covers_the_choice_of_test_images():
     covered = simulation.coverage(200, seeds=1, seed_noise=0)
-    print(covered)
-    assert 0.9 <= covered["full"] <= 0.99
-    assert 0.88 <= covered["rare"] <= 0.99
+    assert covered == pytest.approx({"full": 0.95, "rare": 0.95}, abs=0.035)
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,6 @@ def quickstart(tmp_path_factory):
     ],
 )
 def test_removing_a_stage_costs_the_verbs_that_depend_on_it(quickstart, whole, without, cause):
-    print(quickstart.unstack())
     assert quickstart[whole, f"default.{cause}"] > quickstart[without, f"default.{cause}"] + 10
 
 
@@ -59,7 +58,6 @@ def test_mgnm_fits_the_photos(shared, tmp_path):
     rows.to_parquet(tmp_path / "perfect.parquet")
     ceiling = hoibench.evaluate(tmp_path / "perfect.parquet", "custom", labels)["default"]["full"]
     reached = results[results["metric"] == "default.full"]["value"]
-    print(ceiling, reached)
     assert ceiling > 50
     assert len(reached) == 2
     assert (reached >= 0.9 * ceiling).all()

@@ -50,7 +50,7 @@ def listed(path):
     [
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
-        "My predictions\n\n" + CLEAN + ",,,,,,,,,,,\n\n",
+        "My predictions\n\n" + CLEAN + ",,,,,,,,,,,\n  \n\n",
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ";").replace("0.9", "0,9").replace("50.5", "50,5"),
         CLEAN.replace("dining_table", "Dining Table").replace(HEADER, HEADER.upper()),

@@ -80,6 +80,7 @@ def list_components(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # for ± and Δ in ASCII
     try:
         app(prog_name="hoibench")
     except UserError as error:

@@ -54,7 +54,7 @@ def load_sweep(source: str | Path, overrides: Iterable[str] = ()) -> Sweep:
             raise mistake(key, f"Unknown key '{key}'. {suggest(key, [*valid, 'extends'])}")
     baseline = {key: value for key, value in document.items() if key in RowConfig.model_fields}
     others = {key: value for key, value in document.items() if key not in baseline}
-    options = SweepOptions.model_validate({"name": path.stem} | others)
+    options = SweepOptions.model_validate(others | {"name": others.get("name", path.stem)})
     for plugin in options.plugins:
         if not plugin.is_file():
             raise options.mistake("plugins", f"The plugin {plugin} does not exist.")

@@ -25,10 +25,24 @@ def resample(
                 random.randint(image_count, size=image_count), None, image_count
             )
         for setting, matches in settings.items():
-            for subset, means in matches.means(weighted_precisions(matches, copies)).items():
+            real = matches.precisions[:, None]
+            drawn = real + _widening(matches)[:, None] * (
+                weighted_precisions(matches, copies) - real
+            )
+            for subset, means in matches.means(drawn).items():
                 if means:
                     values.setdefault(f"{setting}.{subset}", []).extend(means)
     return values
+
+
+def _widening(matches: Matches) -> NDArray[np.float64]:
+    """(C,) by how much resamples understate the spread of a class that only n images show.
+
+    Their variance lacks Bessel's n / (n − 1), and a share e⁻ⁿ of them has lost the class.
+    """
+    classes, _ = np.unique([matches.truth.classes, matches.truth.images], axis=1)
+    n = np.bincount(classes, minlength=len(matches.totals)).clip(min=1)
+    return np.sqrt(n / np.maximum(n - 1, 0.5) / -np.expm1(-n))
 
 
 def weighted_precisions(matches: Matches, copies: NDArray[np.float32]) -> NDArray[np.float64]:

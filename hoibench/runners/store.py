@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import tempfile
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -27,8 +28,10 @@ def folder_names(names: Iterable[str]) -> list[str]:
     taken = {MARKER, SUPERSEDED, REPORT, RESULTS, DIFFERENCES, ""}
     folders = []
     for name in names:
-        folder = re.sub(r"[^a-z0-9_.=+]+", "-", name.lower())[:100].strip("-.")
-        if folder in taken:
+        name = unicodedata.normalize("NFKD", name)
+        plain = "".join(letter for letter in name.lower() if not unicodedata.combining(letter))
+        folder = re.sub(r"[^a-z0-9_.=+]+", "-", plain)[:100].strip("-.")
+        while folder in taken:
             folder = f"{folder or 'row'}-{digest(name)[:8]}"
         taken.add(folder)
         folders.append(folder)

@@ -1,6 +1,7 @@
 """Class names, and the one place that knows their spellings."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -39,7 +40,7 @@ NO_OBJECT = "no_object"  # the object of an action that has none in the picture
 
 def canonical(name: str) -> str:
     """The form in which two spellings of a class are equal: 'Dining_Table' → 'dining table'."""
-    words = re.sub(r"[\s_-]+", " ", name).strip().casefold()
+    words = re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFC", name)).strip().casefold()
     return SPELLINGS.get(words, words)
 
 

@@ -64,13 +64,16 @@ def read_csv(path: Path) -> Rows:
             },
         )
 
+        parsing = pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+        )
+
         def read(threads: bool) -> pa.Table:
             start = pyarrow.csv.ReadOptions(
                 use_threads=threads, skip_rows=number + 1, column_names=header
             )
-            return pyarrow.csv.read_csv(
-                path, start, pyarrow.csv.ParseOptions(delimiter=separator), conversion
-            )
+            return pyarrow.csv.read_csv(path, start, parsing, conversion)
 
         try:
             table = read(threads=True)
@@ -113,7 +116,8 @@ def _to_rows(path: Path, table: pa.Table, first_row: int) -> Rows:
     def text(name: str) -> Names:
         column = pc.dictionary_encode(table[name]).combine_chunks()
         names = [re.sub(r"^'(?=\s*[=+@-])", "", str(one)) for one in column.dictionary.to_pylist()]
-        return Names(column.indices.fill_null(len(names)).to_numpy(), [*names, ""])
+        codes = column.indices.fill_null(len(names)) if column.null_count else column.indices
+        return Names(codes.to_numpy(), [*names, ""])
 
     boxes, (scores,) = numbers(*BOX_COLUMNS).T, numbers("score")
     columns = text("image"), boxes, text("object"), text("verb"), scores
