@@ -3,7 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from hoibench.components import Clip, Dataset, Detector, MessagePassing, Model, Pose, Pruner
+from hoibench.components import (
+    Clip,
+    Dataset,
+    Detector,
+    LearnedPruner,
+    MessagePassing,
+    Model,
+    Pose,
+    Pruner,
+)
 from hoibench.errors import UserError
 from hoibench.options import Needs
 from hoibench.registry import register
@@ -19,6 +28,7 @@ __all__ = [
     "Clip",
     "Dataset",
     "Detector",
+    "LearnedPruner",
     "MessagePassing",
     "Model",
     "Needs",

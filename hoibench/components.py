@@ -16,12 +16,13 @@ from pydantic import Field, PrivateAttr, model_validator
 from hoibench import registry
 from hoibench.errors import UserError, suggest
 from hoibench.options import Needs, Options, Text, mistake
+from hoibench.recipe import Train
 from hoibench.resources import Resource
 
 if TYPE_CHECKING:
     from torch import Tensor, device, nn
 
-    from hoibench.models.head import Head
+    from hoibench.models.head import Head, PrunerHead
     from hoibench.structures.annotations import Annotations, Split, View
     from hoibench.structures.features import (
         ClipEncoder,
@@ -63,8 +64,21 @@ class Component(Options):
         component._code = entry.code
         return component
 
+    def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
+        """A copy with these values for the options that the user has not written."""
+        written = {key for key, source in self._keys.items() if isinstance(source, Text)}
+        return self.model_copy(update={k: v for k, v in defaults.items() if k not in written})
+
     def needs(self) -> Needs:
         return Needs.NOTHING
+
+    def caveat(self) -> str:
+        """What a report has to say about scores that rest on it."""
+        return ""
+
+    @property
+    def untrained(self) -> bool:
+        return getattr(self, "weights", None) == "untrained"
 
     def resources(self, needs: Needs) -> Iterator[tuple[str, Resource]]:
         """The files it reads, each with the option that names it. Their contents identify a run."""
@@ -81,6 +95,7 @@ class Dataset(Component):
     test_time = frozenset({"score_on", "protocol"})
     # A common training set of detectors that holds this dataset's scored images.
     seen_by: ClassVar[str] = ""
+    default_pose: ClassVar[str] = "keypoint-rcnn"
 
     validation: float = Field(0.0, ge=0, lt=1)
     """Share of the training images that is held out; the same images for every seed."""
@@ -112,16 +127,20 @@ class Dataset(Component):
             raise UserError(f"Unknown split '{split}'. {suggest(split, splits)}")
         return splits[split].with_rare(next(iter(splits.values())))
 
-    def caveat(self) -> str:
-        """What a report has to say about scores on this dataset."""
-        return ""
-
 
 class Detector(Component):
     kind = "detector"
     # Applied after the network, so rows that differ only in these share its pass.
     selection: ClassVar[frozenset[str]] = frozenset(
-        {"nms_iou", "score_threshold", "min_instances", "max_instances"}
+        {
+            "nms_iou",
+            "score_threshold",
+            "human_threshold",
+            "min_instances",
+            "max_instances",
+            "clip_boxes",
+            "no_object_instance",
+        }
     )
 
     image_size: int = Field(800, ge=32, le=4096)
@@ -130,10 +149,16 @@ class Detector(Component):
     """A box is dropped if it overlaps a better one of its class by more than this."""
     score_threshold: float = Field(0.05, ge=0, le=1)
     """Boxes that score at least this are kept."""
+    human_threshold: float | None = Field(None, ge=0, le=1)
+    """The same for humans, if theirs is another."""
     min_instances: int = Field(3, ge=0)
     """Keep this many humans, and this many other objects, even below the threshold."""
     max_instances: int = Field(15, ge=1, le=100)
     """Keep at most this many humans, and this many other objects."""
+    clip_boxes: bool = True
+    """Cut the boxes off at the image's edges."""
+    no_object_instance: bool = True
+    """On V-COCO's official files, add the instance that carries actions without an object."""
 
     def needs(self) -> Needs:
         return Needs.PIXELS
@@ -145,10 +170,6 @@ class Detector(Component):
     def provenance(self) -> str:
         """What the weights were trained on, such as "COCO train2017"; empty if it finds no box."""
         return "unknown data"
-
-    def caveat(self) -> str:
-        """What a report has to say about scores on these boxes."""
-        return ""
 
 
 class Clip(Component):
@@ -178,13 +199,27 @@ class Pose(Component):
     def needs(self) -> Needs:
         return Needs.PIXELS
 
+    def check(self, dataset: Dataset, split: Split) -> None:
+        """Raise UserError if it can have no keypoints for this split."""
+
     @abstractmethod
     def build(self, device: device) -> Callable[[View, Features], Tensor]:
-        """A function from one image and its instances to (N, J, 3) keypoints: x, y, confidence."""
+        """A function from one image and its instances to (N, 17, 3) keypoints in COCO's order.
+
+        Each is x, y in the view's pixels, and 1; or three zeros where it is missing.
+        """
 
 
 class Model(Component):
     kind = "model"
+
+    def trains(self) -> bool:
+        """False if the head is complete as it is built."""
+        return True
+
+    def detector_options(self) -> dict[str, Any]:
+        """Defaults for the detector's options that go with the model's own weights."""
+        return {}
 
     @abstractmethod
     def build(self, inputs: HeadInputs) -> Head:
@@ -199,9 +234,40 @@ class MessagePassing(Component):
         """One stage's update: (nodes (N, d), graph: WeightedGraph, context (N, d)) → (N, d)."""
 
 
-class Pruner(Component):
+class Pruning(Component):
+    """What `pruner` may be: `none`, or a Pruner."""
+
     kind = "pruner"
 
+
+class Pruner(Pruning):
+    """Scores each pair. At test, the model is shown only the pairs that reach the threshold."""
+
+    test_time = frozenset({"threshold", "keep"})
+
+    threshold: float = Field(0.1, ge=0, le=1)
+    """Pairs that score less are dropped."""
+    keep: float | None = Field(None, gt=0, le=1)
+    """Or the share of true pairs to keep, on the validation part, else the training split."""
+    no_interaction: Literal["keep", "prune"] = "keep"
+    """Whether a pair whose only verb is no_interaction counts as a true pair."""
+
+    def unused(self, needs: Needs) -> set[str]:
+        return {"threshold"} if self.keep else set()
+
+    def trains(self) -> bool:
+        return False
+
     @abstractmethod
-    def build(self, device: device) -> Callable[[Features], Tensor]:
-        """A function from a test batch to a (P,) mask of the pairs to keep."""
+    def build(self, inputs: HeadInputs) -> PrunerHead:
+        """The network that scores the pairs."""
+
+
+class LearnedPruner(Pruner):
+    """A pruner that is trained, apart from the model and once for all rows that use it."""
+
+    train: Train = Train()
+    """Its own recipe, with the options of `hoibench list train`."""
+
+    def trains(self) -> bool:
+        return True

@@ -31,6 +31,7 @@ class Needs(Flag):
     OBJECT_TEXT = auto()  # Features.object_text
     SCENE_TEXT = auto()  # Features.scene_text
     KEYPOINTS = auto()  # Features.keypoints
+    FEATURE_MAP = auto()  # Features.feature_map, if the detector gives one
 
     CLIP = CLIP_IMAGE | CLIP_TOWER | OBJECT_TEXT | SCENE_TEXT
     FROM_PIXELS = CLIP_IMAGE | CLIP_TOWER

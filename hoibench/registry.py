@@ -29,6 +29,7 @@ class Entry:
     summary: str
     preset: dict[str, Any] = field(default_factory=dict)  # option defaults that go with the name
     source: str = ""  # the paper or the weights behind it
+    departures: str = ""  # how ours differs from the original
     code: str = ""  # for a plugin, a hash of its source
 
 
@@ -106,7 +107,13 @@ def _read_card(path: Path) -> Entry:
     card = YAML(typ="safe").load(path)
     component = resolve_name(card["component"])
     summary = card.get("summary", _summary(component))
-    return Entry(component, summary, card.get("preset", {}), card.get("source", ""))
+    return Entry(
+        component,
+        summary,
+        card.get("preset", {}),
+        card.get("source", ""),
+        card.get("departures", ""),
+    )
 
 
 @cache

@@ -1,5 +1,6 @@
-"""What a component reads from outside: local files, and weights on the Hugging Face hub."""
+"""What a component reads from outside: local files, and weights to download."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,13 +17,30 @@ class HubFile:
         return f"huggingface.co/{self.repository}/{self.filename}"
 
 
-Resource = Path | HubFile
+@dataclass(frozen=True)
+class TorchFile:
+    """Weights that torchvision publishes, kept where torch.hub keeps them."""
+
+    url: str  # its name ends in the start of its SHA-256
+
+    def __str__(self) -> str:
+        return self.url
+
+    @property
+    def path(self) -> Path:
+        cache = Path(os.getenv("XDG_CACHE_HOME", "~/.cache"), "torch")
+        home = Path(os.getenv("TORCH_HOME", cache)).expanduser()
+        return home / "hub" / "checkpoints" / self.url.rpartition("/")[2]
+
+
+Resource = Path | HubFile | TorchFile
 
 
 def find(resource: Resource) -> Path | None:
     """Where the resource is on this machine. Never touches the network."""
-    if isinstance(resource, Path):
-        return resource if resource.exists() else None
+    if not isinstance(resource, HubFile):
+        path = resource.path if isinstance(resource, TorchFile) else resource
+        return path if path.exists() else None
     from huggingface_hub import try_to_load_from_cache
 
     cached = try_to_load_from_cache(resource.repository, resource.filename)
@@ -35,16 +53,27 @@ def fetch(resource: Resource) -> Path:
         return resource
     if cached := find(resource):
         return cached
-    from huggingface_hub import hf_hub_download
-
     try:
-        return Path(hf_hub_download(resource.repository, resource.filename))
+        return _download(resource)
     except Exception as error:  # the hub's errors and its HTTP client's share no base class
         cause = str(error).strip().partition("\n")[0]
         raise UserError(
             f"Cannot download {resource}: {cause}\n"
             "If you have the file, give its path as the component's `weights` option."
         ) from error
+
+
+def _download(resource: HubFile | TorchFile) -> Path:
+    if isinstance(resource, HubFile):
+        from huggingface_hub import hf_hub_download
+
+        return Path(hf_hub_download(resource.repository, resource.filename))
+    from torch.hub import download_url_to_file
+
+    path = resource.path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    download_url_to_file(resource.url, str(path), hash_prefix=path.stem.rpartition("-")[2])
+    return path
 
 
 def digest_resource(resource: Resource) -> str:

@@ -19,7 +19,7 @@ FORMS = [{}, {"message_passing": "mlp"}, {"box_encoder": True}]
 def targets_for(features, positives=None):
     verbs = torch.rand(len(features.pairs), 10, generator=torch.Generator().manual_seed(1)) < 0.2
     verbs = verbs if positives is None else torch.full_like(verbs, positives)
-    return Targets(verbs, int(verbs.sum()), len(features.sizes))
+    return Targets(verbs, verbs.split(features.pair_image.bincount().tolist()))
 
 
 @pytest.mark.parametrize(

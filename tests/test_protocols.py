@@ -128,7 +128,8 @@ def test_zero_shot_training_follows_gen_vlkts_rule(hico):
         if classes := [hoi for ends, hoi in pairs if ends not in barred]:
             kept[image["file_name"]] = classes
     options = {"name": "hico-det", "root": hico, "zero_shot": "non_rare_first"}
-    train, test = (split.annotations for split in load_splits(Dataset.parse(options)))
+    splits = load_splits(Dataset.parse(options))
+    train, test = splits.train.annotations, splits.scored.annotations
     assert {image.name: image.classes.tolist() for image in train.images} == kept
     assert train.vocabulary.trained_verbs.sum() == 480
     assert test.class_counts().sum() == 33_405

@@ -9,8 +9,8 @@ from PIL import Image
 
 import hoibench
 from hoibench import UserError, registry
-from hoibench.config.schema import Augment, Train
 from hoibench.config.sweep import load_sweep
+from hoibench.recipe import Augment, Train
 
 VARIANTS = """\
 variants:

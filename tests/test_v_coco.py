@@ -63,10 +63,10 @@ def test_training_on_the_scored_images_is_refused(sweep, tmp_path):
 def test_the_real_files_of_both_layouts(shared):
     root = shared / "data" / "v-coco"
     official = {"train": "train", "test": "val", "instances": root / "instances_vcoco_standin.json"}
-    _, val = load_splits(Dataset.parse({"name": "v-coco", "root": root, **official}))
+    val = load_splits(Dataset.parse({"name": "v-coco", "root": root, **official})).scored
     pairs, vocabulary = val.annotations.triplets, val.annotations.vocabulary
     roles = pairs.select(vocabulary.class_verbs[pairs.classes] < 25)
     assert (len(roles), np.isnan(roles.boxes[:, 4]).sum()) == (9905, 2475)
-    train, test = load_splits(Dataset.parse({"name": "v-coco", "root": root}))
+    train, test = Dataset.parse({"name": "v-coco", "root": root}).load()
     assert (len(train.annotations.images), len(test.annotations.triplets)) == (5400, 12_402)
     assert len(test.annotations.vocabulary.verbs) == 24

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 from hoibench import UserError
-from hoibench.config.schema import Augment
 from hoibench.data.annotation_files import read_annotations
 from hoibench.data.views import Transform, make_view
+from hoibench.recipe import Augment
 from hoibench.structures.annotations import Split
 
 HUMAN, LEFT, RIGHT = (41, 21, 60, 70), (1, 1, 8, 12), (91, 61, 100, 80)

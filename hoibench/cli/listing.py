@@ -9,10 +9,11 @@ from pydantic.fields import FieldInfo
 from hoibench import registry
 from hoibench.cli.terminal import print_table, print_text
 from hoibench.components import Component
-from hoibench.config.schema import Augment, Runtime, Train
+from hoibench.config.schema import Runtime
 from hoibench.config.sweep import CONFIGS
 from hoibench.errors import UserError, suggest
 from hoibench.options import Options
+from hoibench.recipe import Augment, Train
 from hoibench.reporting.table import Table
 
 GROUPS: dict[str, type[Options]] = {"train": Train, "augment": Augment, "runtime": Runtime}
@@ -46,6 +47,7 @@ def show_listing(kind: str | None, name: str | None) -> None:
     for written in [name] if name else registry.names(kind):
         spelled, entry = registry.lookup(kind, written)
         source = f"\nSource: {entry.source}" if entry.source else ""
+        source += f"\nDepartures: {entry.departures}" if entry.departures else ""
         _show_options(f"{kind} {spelled}: {entry.summary}{source}", entry.component, entry.preset)
 
 
@@ -83,6 +85,10 @@ def _default(field: FieldInfo) -> str:
 
 
 def _value(value: Any) -> str:
-    if isinstance(value, bool | Augment):
+    if isinstance(value, Augment):
+        return ", ".join(switch for switch, on in value if on) or "off"
+    if isinstance(value, Options):
+        return "; ".join(f"{key}: {_value(own)}" for key, own in value if own is not None)
+    if isinstance(value, bool):
         return "on" if value else "off"
     return "null" if value is None else str(value)

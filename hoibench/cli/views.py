@@ -31,7 +31,8 @@ def show_plan(plan: Plan) -> None:
     for start in range(0, len(plan.runs), len(seeds)):
         runs = plan.runs[start : start + len(seeds)]
         first, name = runs[0], runs[0].row.name
-        trainer = trainers.setdefault(first.training.id, name)
+        trainer = trainers.setdefault(first.training.identity.id, name)
+        pruner = trainers.setdefault(first.pruning.identity.id, name) if first.pruning else None
         extractors = [
             c.name for c in first.row.config.components() if c.kind in ("detector", "clip", "pose")
         ]
@@ -39,19 +40,22 @@ def show_plan(plan: Plan) -> None:
         lines.append(
             [
                 name,
-                str(streams.setdefault(first.stream, len(streams) + 1)),
+                str(streams.setdefault(first.training.stream, len(streams) + 1)),
                 ", ".join(extractors),
                 "own" if trainer == name else f"that of {trainer}",
+                "–" if pruner is None else "own" if pruner == name else f"that of {pruner}",
                 ", ".join(f"{count} {state}" for state, count in states.items()),
             ]
         )
-    untrained = [run for run in plan.runs if plan.state(run) == "to train"]
+    untrained = plan.untrained(plan.runs)
     caption = (
         "Rows of one stream share each frozen pass. Trainings left: "
-        f"{len({run.training.id for run in untrained})}. Lockstep groups to train them in: "
-        f"{len({run.stream for run in untrained})}."
+        f"{len(untrained)}. Lockstep groups to train them in: "
+        f"{len({one.stream for one in untrained})}."
     )
     title = f"{plan.sweep.options.name} → {plan.store.root}, seeds {', '.join(map(str, seeds))}"
-    print_table(Table(title, ["Row", "Stream", "Extractors", "Training", "Runs"], lines, caption))
+    print_table(
+        Table(title, ["Row", "Stream", "Extractors", "Model", "Pruner", "Runs"], lines, caption)
+    )
     for missing in plan.missing:
         print_text(f"Missing: {missing}")

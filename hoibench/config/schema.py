@@ -6,63 +6,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from hoibench.components import Clip, Component, Dataset, Detector, Model, Pose, Pruner
+from hoibench.components import Clip, Component, Dataset, Detector, Model, Pose, Pruner, Pruning
 from hoibench.options import Needs, Options
-
-
-class Augment(Options):
-    """Training augmentation. `augment: off` switches all four off."""
-
-    flip: bool = True
-    """Mirror half of the images."""
-    colour: bool = True
-    """Jitter brightness, contrast and saturation by up to 40%."""
-    crop: bool = True
-    """Cut a random window out of half of the images."""
-    resize: bool = True
-    """Draw the short side from 60% to 100% of the detector's `image_size`."""
-
-    @classmethod
-    def parse(cls, value: Any, default: Any) -> Any:
-        if isinstance(value, dict) and "name" in value:  # `augment: off`, then a dotted key
-            return cls.parse(value["name"], default) | {k: value[k] for k in value if k != "name"}
-        if str(value).lower() in ("on", "off", "true", "false", "yes", "no"):
-            return dict.fromkeys(cls.model_fields, value)
-        return value
-
-    def unused(self, needs: Needs) -> set[str]:
-        return set() if needs & Needs.PIXELS else {"colour"}
-
-
-class Train(Options):
-    """The recipe. The defaults are MGNM's."""
-
-    epochs: int = Field(30, ge=1)
-    """Passes over the training images."""
-    batch_size: int = Field(16, ge=1)
-    """Images in one optimiser step."""
-    micro_batch: int | None = Field(None, ge=1)
-    """Most images in one forward pass. Halved by itself when a GPU runs out of memory."""
-    lr: float = Field(1e-4, gt=0)
-    """AdamW's learning rate."""
-    lr_drop_after: int = Field(20, ge=0)
-    """Epochs at the full rate."""
-    lr_drop_factor: float = Field(0.2, gt=0, le=1)
-    """What the rate is multiplied by after them."""
-    weight_decay: float = Field(1e-4, ge=0)
-    """AdamW's weight decay."""
-    max_grad_norm: float = Field(0.1, ge=0)
-    """The gradient's norm is clipped to this; 0 for no clipping."""
-    augment: Augment = Augment()
-    """`on`, `off`, or single switches: flip, colour, crop, resize."""
-
-    def unused(self, needs: Needs) -> set[str]:
-        unused = set()
-        if self.lr_drop_after >= self.epochs or self.lr_drop_factor == 1:
-            unused |= {"lr_drop_after", "lr_drop_factor"}
-        if (self.micro_batch or self.batch_size) >= self.batch_size:
-            unused.add("micro_batch")
-        return unused
+from hoibench.recipe import Train
 
 
 class Runtime(Options):
@@ -83,16 +29,29 @@ class RowConfig(Options):
     # A default is a name, which Component.parse turns into the component.
     detector: Detector = Field("detr-r50")  # type: ignore[assignment]
     clip: Clip = Field("vit-b-16")  # type: ignore[assignment]
-    pose: Pose = Field("none")  # type: ignore[assignment]
+    pose: Pose = Field("keypoint-rcnn")  # type: ignore[assignment]
     model: Model = Field("mgnm")  # type: ignore[assignment]
-    pruner: Pruner = Field("none")  # type: ignore[assignment]
+    pruner: Pruning = Field("none")  # type: ignore[assignment]
     train: Train = Train()
 
     @model_validator(mode="after")
-    def _has_pose(self) -> Self:
-        if self.needs() & Needs.KEYPOINTS and self.pose.name == "none":
-            raise ValueError("The model or the pruner reads keypoints, so 'pose' must be set")
+    def _follow_dataset_and_checkpoint(self) -> Self:
+        """Fill in what the user left open, and that another component decides."""
+        if "pose" not in self.model_fields_set:
+            vars(self)["pose"] = Pose.parse(self.dataset.default_pose)
+        implied = self.model.detector_options()
+        if not self.detector.name.startswith("detr-"):  # what released checkpoints hold
+            implied.pop("weights", None)
+        vars(self)["detector"] = self.detector.with_defaults(implied)
         return self
+
+    def of_pruner(self) -> "RowConfig | None":
+        """The pruner's training, as that of a row whose model it is."""
+        if not isinstance(self.pruner, Pruner):
+            return None
+        recipe = getattr(self.pruner, "train", Train())
+        changes = {"model": self.pruner, "train": recipe, "pruner": Pruning.parse("none")}
+        return self.model_copy(update=changes)
 
     def needs(self, training: bool = False) -> Needs:
         needs = self.model.needs() | self.detector.needs()
@@ -104,7 +63,8 @@ class RowConfig(Options):
 
     def unused(self, needs: Needs) -> set[str]:
         wanted = {"clip": Needs.CLIP, "pose": Needs.KEYPOINTS}
-        return {extractor for extractor, outputs in wanted.items() if not needs & outputs}
+        unused = {extractor for extractor, outputs in wanted.items() if not needs & outputs}
+        return unused if self.model.trains() else unused | {"train"}
 
     def components(self, training: bool = False) -> Iterator[Component]:
         """The components in effect, nested ones included."""

@@ -1,14 +1,16 @@
 """An image and its labels → the view that the extractors see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageEnhance
 
-from hoibench.config.schema import Augment
 from hoibench.errors import UserError
 from hoibench.files import reading
+from hoibench.recipe import Augment
 from hoibench.structures.annotations import ImageLabels, Split, View
 
 # DETR's recipe. Its sizes are for a test size of 800, and scale with `detector.image_size`.
@@ -66,6 +68,12 @@ def make_view(
     return _resize(view, transform.short_side * scale, LONGEST_SIDE * scale)
 
 
+@contextmanager
+def open_image(path: Path) -> Iterator[Image.Image]:
+    with reading(path, Image.DecompressionBombError), Image.open(path) as file:
+        yield file
+
+
 def _extent(labels: ImageLabels) -> tuple[int, int]:
     """Stands for the size of an image that is not read and whose annotation gives none."""
     width, height = np.ceil(labels.boxes[:, 2:].max(0, initial=1)).astype(int).tolist()
@@ -78,7 +86,7 @@ def _load(split: Split, labels: ImageLabels) -> Image.Image:
     else:
         assert isinstance(split.images, Path)
         path = split.images / labels.name
-        with reading(path, Image.DecompressionBombError), Image.open(path) as file:
+        with open_image(path) as file:
             # Pillow would clip 16-bit grey at 255, which turns the picture white.
             grey16 = file.mode.startswith("I;16")
             source, image = (
@@ -98,7 +106,7 @@ def _flip(view: View) -> View:
     boxes = view.labels.boxes.copy()
     boxes[:, [0, 2]] = view.size[0] - boxes[:, [2, 0]]
     pixels = view.pixels and view.pixels.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-    return View(replace(view.labels, boxes=boxes), pixels, view.stored_size)
+    return view.moved(replace(view.labels, boxes=boxes), pixels, (-1, 1), (view.size[0], 0))
 
 
 def _resize(view: View, short_side: float, longest_side: float) -> View:
@@ -107,9 +115,10 @@ def _resize(view: View, short_side: float, longest_side: float) -> View:
     # Rounded as DETR rounds: one pixel more or less visibly moves its small boxes.
     short = max(1, round(min(short_side, longest_side * least / most)))
     size = (short * width // least, short * height // least)
-    boxes = view.labels.boxes * ((size[0] / width, size[1] / height) * 2)
+    scale = (size[0] / width, size[1] / height)
+    boxes = view.labels.boxes * (scale * 2)
     pixels = view.pixels and view.pixels.resize(size, Image.Resampling.BILINEAR)
-    return View(replace(view.labels, size=size, boxes=boxes), pixels, view.stored_size)
+    return view.moved(replace(view.labels, size=size, boxes=boxes), pixels, scale)
 
 
 def _crop(view: View, window: list[float], scale: float) -> View:
@@ -124,4 +133,4 @@ def _crop(view: View, window: list[float], scale: float) -> View:
     moved = replace(labels, size=(width, height), boxes=boxes)
     cropped = moved.with_pairs(np.ones(len(labels.pairs), bool), visible)
     pixels = view.pixels and view.pixels.crop((left, top, left + width, top + height))
-    return View(cropped, pixels, view.stored_size)
+    return view.moved(cropped, pixels, shift=-corner)

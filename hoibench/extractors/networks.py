@@ -1,38 +1,29 @@
-"""Loading and feeding frozen networks."""
+"""Freezing and feeding networks."""
 
-import pickle
-from pathlib import Path
+from collections.abc import Sequence
 
 import torch
 from PIL.Image import Image
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor, nn
 from torchvision.transforms.v2.functional import normalize, pil_to_tensor
 
 from hoibench.errors import UserError
-from hoibench.files import reading
+from hoibench.structures.vocabulary import NO_OBJECT, Vocabulary, canonical
 
 IMAGENET_MEAN, IMAGENET_STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 
 
-def read_weights(path: Path) -> dict[str, Tensor]:
-    with reading(path, SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError):
-        if path.suffix == ".safetensors":
-            return load_file(path)
-        return torch.load(path, map_location="cpu", weights_only=True)
-
-
-def load_weights(network: nn.Module, weights: dict[str, Tensor], source: Path) -> None:
-    try:
-        network.load_state_dict(weights)
-    except RuntimeError as error:
-        cause = " ".join(str(error).split())
-        raise UserError(f"{source}: the weights do not fit the network. {cause:.400}") from None
-
-
 def freeze(network: nn.Module, device: torch.device) -> None:
     network.requires_grad_(False).eval().to(device)
+
+
+def labels_of_rows(names: Sequence[str], vocabulary: Vocabulary, device: torch.device) -> Tensor:
+    """For each of a detector's classes, the vocabulary's object or -1."""
+    known = [canonical(name) for name in names]
+    in_use = {obj for obj, _ in vocabulary.class_names} - {NO_OBJECT}
+    if unknown := sorted(name for name in in_use if canonical(name) not in known):
+        raise UserError(f"The detector cannot find these objects: {', '.join(unknown)}.")
+    return torch.tensor([vocabulary.object_index.get(name, -1) for name in known], device=device)
 
 
 def to_input(

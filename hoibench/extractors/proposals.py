@@ -18,21 +18,23 @@ def select_proposals(
     # NMS in double precision: it shifts each class's boxes apart, which costs float32 its digits.
     ranked = batched_nms(found.boxes.double(), found.scores.double(), found.labels, options.nms_iou)
 
-    def best(group: Tensor) -> Tensor:
-        confident = int((found.scores[group] >= options.score_threshold).sum())
+    def best(group: Tensor, threshold: float | None = None) -> Tensor:
+        least = options.score_threshold if threshold is None else threshold
+        confident = int((found.scores[group] >= least).sum())
         return group[: min(max(confident, options.min_instances), options.max_instances)]
 
     is_human = found.labels[ranked] == vocabulary.person
-    humans = best(ranked[is_human])
+    humans = best(ranked[is_human], options.human_threshold)
     kept = torch.cat([humans, best(ranked[~is_human])])
-    if vocabulary.absent is not None:
+    if vocabulary.absent is not None and options.no_object_instance:
         kept = torch.cat([kept, kept.new_tensor([len(found.boxes)])])
         found = _with_absent_object(found, size, vocabulary.absent)
     sizes = torch.tensor([size], dtype=torch.float32, device=device)
+    boxes = found.boxes[kept]
     feature_map = None if found.feature_map is None else found.feature_map[None]
     return Features(
         sizes=sizes,
-        boxes=found.boxes[kept].clamp(min=0).minimum(sizes.repeat(1, 2)),
+        boxes=boxes.clamp(min=0).minimum(sizes.repeat(1, 2)) if options.clip_boxes else boxes,
         scores=found.scores[kept],
         labels=found.labels[kept],
         image=torch.zeros_like(kept),

@@ -12,8 +12,19 @@ if TYPE_CHECKING:
     from hoibench.structures.results import SweepResults
 
 STANDARD_SUBSETS = ("full", "rare", "non_rare", "unseen", "seen", "mean_24", "mean_25", "mean_26")
-SPELLED = {"box_map": "Box mAP", "box_ap50": "Box AP50", "non_rare": "Non-Rare"}
-DASH, MARK, SEEN_MARK = "–", "*", "†"
+OTHER_TITLES = {
+    "detector": "The detector's boxes (%)",
+    "pruner": "Pruning, of the candidate pairs (%)",
+}
+SPELLED = {
+    "interactiveness_ap": "Interactiveness AP",
+    "false_pair_recall": "False Removed",
+    "true_pair_recall": "True Kept",
+    "box_map": "Box mAP",
+    "box_ap50": "Box AP50",
+    "non_rare": "Non-Rare",
+}
+DASH, MARK, SEEN_MARK, UNTRAINED_MARK = "–", "*", "†", "‡"
 
 
 @dataclass(frozen=True)
@@ -51,8 +62,8 @@ def make_tables(rows: list[Row]) -> list[Table]:
     ):
         setting, _, subset = metric.partition(".")
         title = f"mAP (%), {label(setting)}"
-        if setting == "detector":
-            title = "The detector's boxes (%)"
+        if setting in OTHER_TITLES:
+            title = OTHER_TITLES[setting]
         elif subset not in STANDARD_SUBSETS:
             title += ", by group of classes"
         columns[title].append(metric)
@@ -67,7 +78,14 @@ def make_tables(rows: list[Row]) -> list[Table]:
                 line += [_seeds(row), _parameters(row)]
                 line[2:2] = _difference(row, rows[0], main) if len(rows) > 1 else []
             header[2:2] = ["Δ", "95% interval"] if len(rows) > 1 else []
-        tables.append(Table(title, header, cells, _caption(rows) if main in metrics else ""))
+        tables.append(
+            Table(
+                title,
+                header,
+                cells,
+                " ".join([_caption(rows)] * (main in metrics) + _footnotes(rows)),
+            )
+        )
     return tables
 
 
@@ -77,7 +95,13 @@ def remarks(results: SweepResults) -> list[str]:
 
 
 def _name(row: Row) -> str:
-    return row.name + SEEN_MARK * bool(row.first and row.first.detector_saw_test)
+    if row.first is None:
+        return row.name
+    return (
+        row.name
+        + SEEN_MARK * row.first.detector_saw_test
+        + UNTRAINED_MARK * any(row.first.untrained)
+    )
 
 
 def _cell(row: Row, metric: str) -> str:
@@ -105,6 +129,15 @@ def _parameters(row: Row) -> str:
     return f"{sizes[0] / 1e6:.2f}M" if sizes else DASH
 
 
+def _footnotes(rows: list[Row]) -> list[str]:
+    runs = [row.first for row in rows if row.first]
+    seen = any(run.detector_saw_test for run in runs)
+    untrained = " and ".join(sorted({kind for run in runs for kind in run.untrained}))
+    return [f"{SEEN_MARK} The detector was trained on the scored images."] * seen + [
+        f"{UNTRAINED_MARK} Untrained weights in the {untrained}: these scores mean nothing."
+    ] * bool(untrained)
+
+
 def _caption(rows: list[Row]) -> str:
     settings = defaultdict(list)
     for row in rows:
@@ -126,6 +159,4 @@ def _caption(rows: list[Row]) -> str:
             else "With one seed, its interval covers test images only, and nothing is marked "
             "significant."
         )
-    if any(row.first and row.first.detector_saw_test for row in rows):
-        sentences.append(f"{SEEN_MARK} The detector was trained on the scored images.")
     return " ".join([*sentences, "Params counts trainable parameters."])

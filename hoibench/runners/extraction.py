@@ -53,7 +53,7 @@ class Request:
 class Example:
     name: str
     features: Features  # of this image alone
-    verbs: Tensor | None  # (P, K) labels, in training only
+    verbs: Tensor  # (P, K) labels
     to_stored: tuple[float, float]  # what turns the view's x and y into the stored image's
     # At test, for the detector's own scores: all its boxes, and those that were selected.
     detections: Boxes | None = None
@@ -81,35 +81,38 @@ class Extractors:
         return HeadInputs(
             self.vocabulary,
             self.detector.appearance_width,
-            self.detector.map_channels,
+            self.detector.map_channels if request.needs & Needs.FEATURE_MAP else 0,
             clip.width if clip else 0,
             clip.tower() if clip and request.needs & Needs.CLIP_TOWER else None,
         )
 
     @torch.no_grad()
     def __call__(
-        self, view: View, requests: Sequence[Request], labelled: bool
+        self, view: View, requests: Sequence[Request], training: bool
     ) -> dict[Request, Example]:
         once = _Once()
-        return {request: self._example(view, request, labelled, once) for request in requests}
+        return {request: self._example(view, request, training, once) for request in requests}
 
-    def _example(self, view: View, request: Request, labelled: bool, once: _Once) -> Example:
+    def _example(self, view: View, request: Request, training: bool, once: _Once) -> Example:
         labels, options = view.labels, request.config.detector
         found = once("detections", lambda: self.detector(view))
         features = once(
             ("proposals", request.selection),
             lambda: select_proposals(found, view.size, self.vocabulary, options),
         )
+        verbs = once(
+            ("verbs", request.selection), lambda: assign_verbs(features, labels, self.vocabulary)
+        )
+        if not request.needs & Needs.FEATURE_MAP:  # it is most of a remembered image's memory
+            features = replace(features, feature_map=None, map_sizes=None)
         if len(features.pairs):  # no head is shown an image without a pair
             features = replace(features, **self._additions(view, features, request, once))
         to_stored = (view.stored_size[0] / view.size[0], view.stored_size[1] / view.size[1])
-        if labelled:
-            key = ("verbs", request.selection)
-            verbs = once(key, lambda: assign_verbs(features, labels, self.vocabulary))
+        if training:
             return Example(labels.name, features, verbs, to_stored)
         detections = once("detected boxes", lambda: _stored_boxes(found, to_stored))
         proposals = once(("boxes", request.selection), lambda: _stored_boxes(features, to_stored))
-        return Example(labels.name, features, None, to_stored, detections, proposals)
+        return Example(labels.name, features, verbs, to_stored, detections, proposals)
 
     def _additions(
         self, view: View, features: Features, request: Request, once: _Once

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from hoibench.components import Dataset
+from hoibench.components import Dataset, Pruner
 from hoibench.config.schema import RowConfig
-from hoibench.data.splits import load_splits
+from hoibench.data.splits import Splits, load_splits
 from hoibench.errors import UserError
 from hoibench.evaluation.protocols import find_protocol
 from hoibench.files import digest, digest_files
@@ -26,13 +26,12 @@ class Inputs:
     """Loads each dataset and hashes each file once for a whole sweep."""
 
     def __init__(self) -> None:
-        self._splits: dict[str, tuple[Split, Split]] = {}
+        self._splits: dict[str, Splits] = {}
         self._digest_resource = cache(digest_resource)
         self._digest_labels = cache(_digest_labels)
         self._digest_images = cache(_digest_images)
 
-    def splits(self, dataset: Dataset) -> tuple[Split, Split]:
-        """The split to train on and the split to score."""
+    def splits(self, dataset: Dataset) -> Splits:
         key = dataset.source()
         if key not in self._splits:
             self._splits[key] = load_splits(dataset)
@@ -49,13 +48,17 @@ class Inputs:
                 for index, (option, resource) in enumerate(component.resources(needs)):
                     key = f"{component.kind} {component.name} {option} {index}"
                     inputs[key] = self._digest_resource(resource)
-        train, scored = self.splits(config.dataset)
+        splits = self.splits(config.dataset)
         try:
-            find_protocol(config.dataset.protocol, scored.annotations)
+            find_protocol(config.dataset.protocol, splits.scored.annotations)
         except UserError as error:
             raise config.dataset.mistake("protocol", f"{error} See 'dataset.protocol'.") from None
-        splits = {"train": train} if training else {"train": train, "scored": scored}
-        for role, split in splits.items():
+        read = {"train": splits.train} | ({} if training else {"scored": splits.scored})
+        if isinstance(config.model if training else config.pruner, Pruner):
+            read["calibration"] = splits.calibration
+        for role, split in read.items():
+            if needs & Needs.KEYPOINTS:
+                config.pose.check(config.dataset, split)
             inputs[f"{role} labels"] = self._digest_labels(split, role == "scored")
             if needs & Needs.PIXELS and split.images is None:
                 raise config.dataset.mistake("name", "This row reads pixels: 'images' is needed.")

@@ -4,14 +4,38 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from hoibench.config.schema import RowConfig
 from hoibench.config.sweep import Row, Sweep, load_sweep
 from hoibench.errors import UserError
 from hoibench.files import digest
-from hoibench.resources import HubFile, find
+from hoibench.resources import find
 from hoibench.runners.identity import Identity, Inputs
 from hoibench.runners.store import Store, folder_names
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Of a head or a pruner. Runs whose trainings have the same identity share one."""
+
+    config: RowConfig
+    seed: int
+    identity: Identity
+
+    @property
+    def source(self) -> str:
+        """Those with the same source read the same images through the same detector network."""
+        detector = self.config.detector.settings(self.config.needs())
+        network = {key: detector[key] for key in detector.keys() - self.config.detector.selection}
+        return digest([self.config.dataset.source(), network])
+
+    @property
+    def stream(self) -> str:
+        """Those with the same stream also see the same views, and train in lockstep."""
+        return digest([self.source, self.config.train.augment.model_dump(), self.seed])
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,21 +43,17 @@ class Run:
     row: Row
     seed: int
     folder: Path
-    training: Identity
     identity: Identity
+    training: Training
+    pruning: Training | None
+
+    @property
+    def trainings(self) -> list[Training]:
+        return [self.training, self.pruning] if self.pruning else [self.training]
 
     @property
     def source(self) -> str:
-        """Runs with the same source read the same images through the same detector network."""
-        config = self.row.config
-        detector = config.detector.settings(config.needs())
-        network = {key: detector[key] for key in detector.keys() - config.detector.selection}
-        return digest([config.dataset.source(), network])
-
-    @property
-    def stream(self) -> str:
-        """Runs with the same stream also see the same views, and train in lockstep."""
-        return digest([self.source, self.row.config.train.augment.model_dump(), self.seed])
+        return self.training.source
 
 
 @dataclass(frozen=True)
@@ -47,7 +67,12 @@ class Plan:
     def state(self, run: Run) -> str:
         if self.store.finished(run.identity.id):
             return "done"
-        return "to score" if self.store.trained(run.training.id) else "to train"
+        return "to train" if self.untrained([run]) else "to score"
+
+    def untrained(self, runs: Iterable[Run]) -> list[Training]:
+        """The trainings that these runs still need, each once."""
+        needed = {one.identity.id: one for run in runs for one in run.trainings}
+        return [one for key, one in needed.items() if not self.store.trained(key)]
 
 
 def plan(sweep: str | Path, overrides: Iterable[str] = (), out: str | Path | None = None) -> Plan:
@@ -64,13 +89,18 @@ def make_plan(sweep: Sweep, out: str | Path | None, download: bool) -> Plan:
     for row, folder, lacking in zip(sweep.rows, folders, absent, strict=True):
         identify = _provisional if lacking and not download else inputs.identify
         for seed in sweep.options.seeds:
-            training, identity = (identify(row.config, seed, flag) for flag in (True, False))
-            runs.append(Run(row, seed, store.root / folder / f"seed-{seed}", training, identity))
+            training, pruning = (
+                Training(config, seed, identify(config, seed, True)) if config else None
+                for config in (row.config, row.config.of_pruner())
+            )
+            assert training is not None
+            identity, path = identify(row.config, seed, False), store.root / folder / f"seed-{seed}"
+            runs.append(Run(row, seed, path, identity, training, pruning))
     missing = [] if download else sorted({name for names in absent for name in names})
     return Plan(sweep, store, inputs, runs, missing)
 
 
-def grouped(runs: Iterable[Run], attribute: str) -> list[list[Run]]:
+def grouped(runs: Iterable[T], attribute: str) -> list[list[T]]:
     groups = defaultdict(list)
     for run in runs:
         groups[getattr(run, attribute)].append(run)
@@ -83,7 +113,7 @@ def _absent(config: RowConfig, must_exist: bool) -> list[str]:
         for option, resource in component.resources(config.needs()):
             if find(resource):
                 continue
-            if must_exist and not isinstance(resource, HubFile):
+            if must_exist and isinstance(resource, Path):
                 error = component.mistake(option, f"{resource} does not exist.")
                 raise UserError(f"{error} See the option '{component.kind}.{option}'.")
             absent.append(str(resource))

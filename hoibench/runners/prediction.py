@@ -1,23 +1,26 @@
 """Predicting in lockstep: one frozen pass over the scored split feeds every head."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
+from hoibench.components import Pruner
 from hoibench.config.schema import RowConfig
 from hoibench.evaluation.detector import Boxes
-from hoibench.extractors.networks import load_weights, read_weights
 from hoibench.runners.device import reseed
 from hoibench.runners.extraction import Example, Extractors, Request
 from hoibench.runners.failure import Fallible, NotFinite
 from hoibench.runners.progress import Bar
+from hoibench.runners.pruning import Sieve
+from hoibench.runners.store import WEIGHTS, read_training
 from hoibench.runners.stream import Stream
 from hoibench.structures.annotations import Split
 from hoibench.structures.features import Features
 from hoibench.structures.predictions import Predictions
+from hoibench.weights import load_weights, read_weights
 
 BATCH_SIZE = 16
 
@@ -25,7 +28,8 @@ BATCH_SIZE = 16
 class Predictor(Fallible):
     """A trained head under one row's test-time options."""
 
-    def __init__(self, config: RowConfig, weights: Path, extractors: Extractors) -> None:
+    def __init__(self, config: RowConfig, folders: list[Path], extractors: Extractors) -> None:
+        """`folders` hold the head's training and, if the row has one, the pruner's."""
         self.request, self.device = Request.of(config, training=False), extractors.device
         self.class_table = torch.tensor(extractors.vocabulary.class_table, device=self.device)
         self.absent = extractors.vocabulary.absent
@@ -36,12 +40,14 @@ class Predictor(Fallible):
         self.parts: list[tuple[np.ndarray, ...]] = [
             (np.zeros(0, "i4"), np.zeros((0, 8), "f4"), np.zeros(0, "i4"), np.zeros(0, "f4"))
         ]
-        inputs = extractors.head_inputs(config)
+        self.sieve: Sieve | None = None
         with self.contained():
-            reseed(self.device, 0)
-            self.head = config.model.build(inputs).to(self.device).eval()
-            load_weights(self.head, read_weights(weights), weights)
-            self.keep = config.pruner.build(self.device)
+            self.head = load_head(config, folders[0], extractors)
+            if pruner := config.of_pruner():
+                head = load_head(pruner, folders[1], extractors)
+                self.sieve = Sieve(head, extractors.vocabulary)
+                assert isinstance(config.pruner, Pruner)
+                self.sieve.set_threshold(config.pruner, read_training(folders[1]).true_pair_scores)
 
     def feed(self, index: int, example: Example) -> None:
         assert example.detections and example.proposals
@@ -56,7 +62,12 @@ class Predictor(Fallible):
         batch, self.batch = self.batch, {}
         if batch and not self.failure:
             with self.contained():
-                self._predict(batch)
+                reseed(self.device, min(batch))  # for a plugin that draws random numbers at test
+                if self.sieve:
+                    pruned = zip(batch, self.sieve([*batch.values()]), strict=True)
+                    batch = {index: one for index, one in pruned if len(one.features.pairs)}
+                if batch:
+                    self._predict(batch)
 
     def predictions(self) -> Predictions:
         images, boxes, classes, scores = map(np.concatenate, zip(*self.parts, strict=True))
@@ -64,11 +75,7 @@ class Predictor(Fallible):
 
     @torch.no_grad()
     def _predict(self, batch: dict[int, Example]) -> None:
-        reseed(self.device, min(batch))  # for a plugin that draws random numbers at test
         features = Features.concatenate([example.features for example in batch.values()])
-        features = replace(features, pairs=features.pairs[self.keep(features)])
-        if not len(features.pairs):
-            return
         classes = self.class_table[features.labels[features.pairs[:, 1]]]  # (P, K)
         pair, verb = (classes >= 0).nonzero(as_tuple=True)
         scores = self.head.scores(features)[pair, verb].float()
@@ -84,6 +91,13 @@ class Predictor(Fallible):
         indices = image.new_tensor(list(batch))[image].int()
         columns = indices, boxes, classes[pair, verb].int(), scores
         self.parts.append(tuple(column.cpu().numpy() for column in columns))
+
+
+def load_head(config: RowConfig, folder: Path, extractors: Extractors) -> Any:
+    reseed(extractors.device, 0)
+    head = config.model.build(extractors.head_inputs(config)).to(extractors.device).eval()
+    load_weights(head, read_weights(folder / WEIGHTS), folder / WEIGHTS)
+    return head
 
 
 def predict_in_lockstep(

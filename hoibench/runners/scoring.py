@@ -1,24 +1,25 @@
 """A run's predictions → its record: scores, resamples, and what to bear in mind about them."""
 
+from hoibench.data.prediction_files.checks import resolve
+from hoibench.data.prediction_files.rows import Rows
 from hoibench.evaluation import bootstrap
 from hoibench.evaluation.protocols import explain_gaps, find_protocol, scores_of
-from hoibench.options import Needs
 from hoibench.runners.planning import Run
 from hoibench.structures.annotations import Split
-from hoibench.structures.predictions import Predictions
-from hoibench.structures.results import RunRecord
+from hoibench.structures.results import RunRecord, Scores
 
 
 def score_run(
-    run: Run, predictions: Predictions, split: Split, detector_scores: dict[str, float]
+    run: Run, rows: Rows, split: Split, further: Scores, threshold: float | None
 ) -> RunRecord:
     config, annotations = run.row.config, split.annotations
     protocol = find_protocol(config.dataset.protocol, annotations)
-    settings = protocol.match(predictions, annotations)
+    # By way of names, so that the score is the one that `hoibench eval` gives the stored table.
+    settings = protocol.match(resolve(rows, annotations)[0], annotations)
     resampled = bootstrap.resample(settings, len(annotations.images))
     trained_on = config.detector.provenance()
-    notes = [config.dataset.caveat(), config.detector.caveat()]
-    if annotations.images[0].size is None and not config.needs() & Needs.PIXELS:
+    notes = [component.caveat() for component in config.components()]
+    if annotations.images[0].size is None:
         notes.append(
             "The annotations give no image sizes; the extent of the boxes stands for them."
         )
@@ -34,7 +35,9 @@ def score_run(
         scored_labels=run.identity.inputs["scored labels"],
         detector_trained_on=trained_on,
         detector_saw_test=bool(seen_by) and all(word in trained_on.lower() for word in seen_by),
-        scores=scores_of(settings) | {"detector": detector_scores},
+        untrained=[one.kind for one in config.components() if one.untrained],
+        pruning_threshold=threshold,
+        scores=scores_of(settings) | further,
         resampled={name: [round(x, 4) for x in values] for name, values in resampled.items()},
         notes=[*filter(None, notes), *explain_gaps(settings, annotations)],
     )

@@ -20,6 +20,7 @@ MARKER, LOCK, WORK, SUPERSEDED, REPORT = "hoibench.json", ".lock", ".work", "sup
 RESULTS, DIFFERENCES = "results.csv", "differences.csv"
 WEIGHTS, LOG, TRAINING = "model.safetensors", "log.csv", "training.json"
 PREDICTIONS, RUN, CONFIG = "predictions.parquet", "run.json", "config.yaml"
+PRUNER = "pruner"  # a folder within a run's, with training files of its own
 TRAINING_FILES = (WEIGHTS, LOG, TRAINING)
 
 
@@ -81,7 +82,7 @@ class Store:
             self._scan()
             yield
             # Weights wait in the work folder only until a run folder has them.
-            kept = {found for folder, found in self._trainings.items() if folder in self._runs}
+            kept = {found for at, found in self._trainings.items() if at.parent.name != WORK}
             for training_id in kept:
                 shutil.rmtree(self.waiting_room(training_id), ignore_errors=True)
             with suppress(OSError):
@@ -115,6 +116,7 @@ class Store:
         folder.rename(target)
         self._runs.pop(folder, None)
         self._trainings.pop(folder, None)
+        self._trainings.pop(folder / PRUNER, None)
         self._note(target)
 
     def _check_ownership(self) -> None:
@@ -141,5 +143,6 @@ class Store:
         with suppress(OSError, ValueError):  # work with a damaged record counts as not done
             if all((folder / name).is_file() for name in TRAINING_FILES):
                 self._trainings[folder] = read_training(folder).id
+                self._note(folder / PRUNER)
                 if (folder / PREDICTIONS).is_file():
                     self._runs[folder] = read_run(folder).id

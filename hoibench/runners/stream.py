@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 from torch import Tensor
 
-from hoibench.config.schema import Augment
 from hoibench.data.views import Transform, make_view
 from hoibench.options import Needs
+from hoibench.recipe import Augment
 from hoibench.runners.extraction import Example, Extractors, Request
 from hoibench.structures.annotations import Split, View
 
@@ -35,25 +35,26 @@ class Stream:
         order = np.random.default_rng([epoch, seed]).permutation(len(split.annotations.images))
         jobs = [(index, Transform.draw(augment, seed, epoch, index)) for index in order.tolist()]
         views_recur = not (augment.colour or augment.crop or augment.resize)
-        return self._pass(split, jobs, requests, labelled=True, remember=views_recur)
+        return self._pass(split, jobs, requests, training=True, remember=views_recur)
 
     def test_pass(
-        self, split: Split, requests: Sequence[Request], remember: bool
+        self, split: Split, requests: Sequence[Request], remember: bool, training: bool = False
     ) -> Iterator[Examples]:
+        """The images in order and unaugmented. With `training`, as training may have seen them."""
         jobs = [(index, Transform()) for index in range(len(split.annotations.images))]
-        return self._pass(split, jobs, requests, labelled=False, remember=remember)
+        return self._pass(split, jobs, requests, training, remember)
 
     def _pass(
         self,
         split: Split,
         jobs: list[Job],
         requests: Sequence[Request],
-        labelled: bool,
+        training: bool,
         remember: bool,
     ) -> Iterator[Examples]:
         wanted = dict.fromkeys(requests)
         with_pixels = any(request.needs & Needs.PIXELS for request in wanted)
-        known = [self._remembered.get((split, job, labelled), {}) for job in jobs]
+        known = [self._remembered.get((split, job, training), {}) for job in jobs]
         is_new = [not wanted.keys() <= examples.keys() for examples in known]
 
         def load(job: Job) -> View:
@@ -63,9 +64,9 @@ class Stream:
         views = _read_ahead(load, new_jobs, self.workers) if with_pixels else map(load, new_jobs)
         for job, examples, new in zip(jobs, known, is_new, strict=True):
             if new:
-                examples = examples | self.extractors(next(views), list(wanted), labelled)
+                examples = examples | self.extractors(next(views), list(wanted), training)
                 if remember and self._bytes < MEMORY_BUDGET:
-                    self._remembered[split, job, labelled] = examples
+                    self._remembered[split, job, training] = examples
                     self._bytes += _size(examples)
             yield examples
 

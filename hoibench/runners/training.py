@@ -21,6 +21,7 @@ class Trainee(Fallible):
 
     def __init__(self, config: RowConfig, seed: int, extractors: Extractors) -> None:
         self.recipe, self.seed, self.device = config.train, seed, extractors.device
+        self.epochs = self.recipe.epochs if config.model.trains() else 0
         self.request = Request.of(config, training=True)
         self.micro_batch = min(
             self.recipe.micro_batch or self.recipe.batch_size, self.recipe.batch_size
@@ -31,9 +32,13 @@ class Trainee(Fallible):
             reseed(self.device, seed)
             self.head = config.model.build(inputs).to(self.device).train()
             self.parameters = [p for p in self.head.parameters() if p.requires_grad]
-            self.optimiser = torch.optim.AdamW(
-                self.parameters, self.recipe.lr, weight_decay=self.recipe.weight_decay, fused=True
-            )
+            if self.epochs:
+                self.optimiser = torch.optim.AdamW(
+                    self.parameters,
+                    self.recipe.lr,
+                    weight_decay=self.recipe.weight_decay,
+                    fused=True,
+                )
 
     def start_epoch(self, epoch: int) -> None:
         self.epoch, self.steps = epoch, 0
@@ -49,7 +54,7 @@ class Trainee(Fallible):
 
     def finish_epoch(self) -> None:
         self._use_batch()
-        if self.epoch + 1 == self.recipe.epochs and not (self.failure or self.optimiser.state):
+        if self.epoch + 1 == self.epochs and not (self.failure or self.optimiser.state):
             self.failure = "No training image has a human-object pair among its detections."
         self.log.append(
             {
@@ -96,15 +101,12 @@ class Trainee(Fallible):
         """Accumulate the whole batch's gradient, a micro-batch at a time."""
         reseed(self.device, self.seed, self.epoch, self.steps)
         self.optimiser.zero_grad()
-        verbs = [example.verbs for example in batch if example.verbs is not None]
-        positives = int(torch.cat(verbs).count_nonzero())
+        verbs = [example.verbs for example in batch]
         summed: dict[str, torch.Tensor] = {}
         for start in range(0, len(batch), self.micro_batch):
             part = slice(start, start + self.micro_batch)
             features = Features.concatenate([example.features for example in batch[part]])
-            losses = self.head.losses(
-                features, Targets(torch.cat(verbs[part]), positives, len(batch))
-            )
+            losses = self.head.losses(features, Targets(torch.cat(verbs[part]), verbs))
             torch.stack(list(losses.values())).sum().backward()
             summed = {name: summed.get(name, 0) + loss.detach() for name, loss in losses.items()}
         return summed
@@ -113,11 +115,14 @@ class Trainee(Fallible):
 def train_in_lockstep(trainees: Sequence[Trainee], stream: Stream, split: Split) -> None:
     """The trainees have the same seed and augmentation; the rest of their recipes may differ."""
     seed, augment = trainees[0].seed, trainees[0].recipe.augment
-    epochs = max(trainee.recipe.epochs for trainee in trainees)
-    title = f"Seed {seed}: training {len(trainees)} head{'s' * (len(trainees) > 1)}"
+    epochs = max(trainee.epochs for trainee in trainees)
+    if not epochs:
+        return
+    count = sum(trainee.epochs > 0 for trainee in trainees)
+    title = f"Seed {seed}: training {count} head{'s' * (count > 1)}"
     with Bar(title, epochs * len(split.annotations.images)) as bar:
         for epoch in range(epochs):
-            active = [one for one in trainees if epoch < one.recipe.epochs and not one.failure]
+            active = [one for one in trainees if epoch < one.epochs and not one.failure]
             if not active:
                 break
             for trainee in active:

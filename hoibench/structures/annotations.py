@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from hoibench.structures.predictions import Triplets
 from hoibench.structures.vocabulary import Vocabulary
@@ -103,6 +103,16 @@ class View:
     labels: ImageLabels
     pixels: Image | None  # RGB, of labels.size; None where nothing reads it
     stored_size: tuple[int, int]  # width and height before any change
+    # A stored point is here at point * scale + shift. A mirrored view has a negative x scale.
+    scale: tuple[float, float] = (1, 1)
+    shift: tuple[float, float] = (0, 0)
+
+    def moved(
+        self, labels: ImageLabels, pixels: Image | None, scale: ArrayLike = 1, shift: ArrayLike = 0
+    ) -> View:
+        """The next view, in which a point of this one is at point * scale + shift."""
+        scales, shifts = np.multiply(self.scale, scale), np.multiply(self.shift, scale) + shift
+        return View(labels, pixels, self.stored_size, tuple(scales), tuple(shifts))
 
     @property
     def size(self) -> tuple[int, int]:

@@ -49,7 +49,7 @@ class Features:
     clip_pixels: Tensor | None = None  # (B, 3, s, s) input of the image tower
     object_text: Tensor | None = None  # (O, E) each class's prompt, of length 1
     scene_text: Tensor | None = None  # (B, E) each image's prompt, of length 1
-    keypoints: Tensor | None = None  # (N, J, 3) x, y, confidence
+    keypoints: Tensor | None = None  # (N, 17, 3) COCO's joints: x, y and 1, or zeros if missing
 
     @property
     def pair_image(self) -> Tensor:
@@ -82,11 +82,14 @@ def _padded(maps: list[Tensor]) -> list[Tensor]:
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """Labels for a part of a batch, with the whole batch's counts to divide its losses by."""
+    """Labels for a part of a batch. Its losses are divided by counts of the whole batch."""
 
     verbs: Tensor  # (P, K) true where the pair has the verb
-    batch_positives: int
-    batch_images: int
+    batch: Sequence[Tensor]  # the same for each image of the whole batch
+
+    @property
+    def batch_positives(self) -> int:
+        return max(1, int(torch.cat([*self.batch]).count_nonzero()))
 
 
 class DetectorNetwork(Protocol):

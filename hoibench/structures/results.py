@@ -35,6 +35,7 @@ class TrainingRecord(BaseModel):
     objects: list[str]
     verbs: list[str]
     classes: list[tuple[int, int]]
+    true_pair_scores: list[float] = []  # a pruner's: their 1,001 quantiles on the calibration split
 
 
 class RunRecord(BaseModel):
@@ -49,6 +50,8 @@ class RunRecord(BaseModel):
     scored_labels: str  # a hash; only runs that agree in it can be compared
     detector_trained_on: str
     detector_saw_test: bool
+    untrained: list[str]  # the components that have random weights
+    pruning_threshold: float | None
     scores: Scores
     resampled: dict[str, list[float]]  # metric → its value on each bootstrap test set
     notes: list[str]

@@ -1,1 +1,1 @@
-component: hoibench.extractors.no_pose:NoPose
+component: hoibench.extractors.pose:NoPose

@@ -8,7 +8,7 @@ from torch import nn
 
 import hoibench
 from hoibench.extractors.networks import to_input
-from hoibench.models.head import Head, Output
+from hoibench.models.head import Head, Output, PrunerHead
 from hoibench.models.layers.spatial import SpatialFeatures
 from hoibench.structures.features import Detections
 
@@ -100,9 +100,17 @@ class Geometry(hoibench.Model):
         return GeometryHead(self, inputs)
 
 
+class ConfidentHead(PrunerHead):
+    def scores(self, features):
+        return features.scores[features.pairs[:, 1]]
+
+
 @hoibench.register("confident")
 class Confident(hoibench.Pruner):
-    """Keeps the pairs whose object scores above one half."""
+    """A pair scores as its object does."""
 
-    def build(self, device):
-        return lambda features: features.scores[features.pairs[:, 1]] > 0.5
+    threshold: float = 0.5
+    """Pairs that score less are dropped."""
+
+    def build(self, inputs):
+        return ConfidentHead(inputs.vocabulary, self)

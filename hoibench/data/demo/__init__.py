@@ -10,6 +10,7 @@ class Demo(Dataset):
     """Stick figures and objects, rendered on the spot, with a planted cause for every verb."""
 
     test_time = Dataset.test_time | {"test_images"}
+    default_pose = "demo"
 
     train_images: int = Field(400, ge=1, le=1_000_000)
     """Number of training images."""

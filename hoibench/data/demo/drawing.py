@@ -1,10 +1,8 @@
 """A demo scene → its picture."""
 
-import math
-
 from PIL import Image, ImageDraw
 
-from hoibench.data.demo.scenes import SIDE, Person, Point, Scene, Thing
+from hoibench.data.demo.scenes import HIP, SHOULDER, SIDE, Person, Scene, Thing
 
 COLOURS = {  # sky, ground, sun or moon, stick figures
     "beach": ("#6ec6ff", "#f2d48a", "#ffd21f", "black"),
@@ -19,7 +17,6 @@ SHAPES = {
     "umbrella": ("#7e57c2", "04 21 40 71 94 54 59 49 44"),
     "dog": ("#c68642", "02 14 54 60 93 74 79 69 56 26 29 09"),
 }
-ARM = 0.28  # body heights
 
 
 def draw(scene: Scene) -> Image.Image:
@@ -36,20 +33,11 @@ def draw(scene: Scene) -> Image.Image:
 
 
 def _draw_person(pen: ImageDraw.ImageDraw, person: Person, ink: str) -> None:
-    def at(across: float, down: float) -> Point:
-        return person.centre[0] + across * person.height, person.centre[1] + down * person.height
-
-    shoulder, hip = at(0, -0.22), at(0, 0.1)
-    lift = -1 if person.arms_up else 1
-    directions = [math.atan2(lift, -0.8), math.atan2(lift, 0.8)]
-    if person.points_at:
-        across, down = (person.points_at.centre[axis] - shoulder[axis] for axis in (0, 1))
-        directions[across > 0] = math.atan2(down, across)
-    hands = [at(ARM * math.cos(angle), ARM * math.sin(angle) - 0.22) for angle in directions]
-    limbs = [(shoulder, hand) for hand in hands] + [(hip, at(-0.15, 0.5)), (hip, at(0.15, 0.5))]
-    for limb in [(at(0, -0.32), hip), *limbs]:
+    shoulder, hip = person.at(0, SHOULDER), person.at(0, HIP)
+    arms, legs = [(shoulder, hand) for hand in person.hands], [(hip, foot) for foot in person.feet]
+    for limb in [(person.at(0, -0.32), hip), *arms, *legs]:
         pen.line(limb, ink, width=4)
-    pen.ellipse((at(-0.09, -0.5), at(0.09, -0.32)), ink)
+    pen.ellipse((person.at(-0.09, -0.5), person.at(0.09, -0.32)), ink)
 
 
 def _draw_thing(pen: ImageDraw.ImageDraw, thing: Thing, ink: str) -> None:

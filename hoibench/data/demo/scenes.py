@@ -17,6 +17,7 @@ ZONES = {
     "low": ((0.4, 0.55), (0.35, 0.5)),
 }
 FAR = 1.0  # body heights; a thing is in a zone or at least this far away
+SHOULDER, HIP, ARM = -0.22, 0.1, 0.28  # body heights
 PLACE_ODDS = {"overhead": 2, "underfoot": 2, "high": 3, "level": 5, "low": 3, "far": 4}
 
 Point = tuple[float, float]
@@ -45,6 +46,33 @@ class Person:
     def box(self) -> Box:
         """Wide enough for any pose, so that the box does not give the pose away."""
         return _box(self.centre, 0.6 * self.height, self.height)
+
+    def at(self, across: float, down: float) -> Point:
+        return self.centre[0] + across * self.height, self.centre[1] + down * self.height
+
+    @property
+    def hands(self) -> list[Point]:
+        """As we see them, the left one first."""
+        lift, shoulder = -1 if self.arms_up else 1, self.at(0, SHOULDER)
+        angles = [math.atan2(lift, -0.8), math.atan2(lift, 0.8)]
+        if self.points_at:
+            across, down = (self.points_at.centre[axis] - shoulder[axis] for axis in (0, 1))
+            angles[across > 0] = math.atan2(down, across)
+        return [self.at(ARM * math.cos(one), ARM * math.sin(one) + SHOULDER) for one in angles]
+
+    @property
+    def feet(self) -> list[Point]:
+        return [self.at(-0.15, 0.5), self.at(0.15, 0.5)]
+
+    @property
+    def joints(self) -> list[Point]:
+        """COCO's 17. The figure faces us, so its left side is on our right."""
+        face = [self.at(across, -0.41) for across in (0, 0.03, -0.03, 0.08, -0.08)]
+        limbs = []
+        for root, ends in ((self.at(0, SHOULDER), self.hands), (self.at(0, HIP), self.feet)):
+            middles = [((root[0] + x) / 2, (root[1] + y) / 2) for x, y in ends]
+            limbs += [root, root, *middles[::-1], *ends[::-1]]
+        return face + limbs
 
     def place_of(self, thing: Thing) -> str | None:
         """The thing's zone, "far", or None for the ground between them."""

@@ -1,10 +1,10 @@
-"""DETR with a ResNet-50."""
+"""DETR."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from hoibench.components import Detector
 from hoibench.options import Needs
@@ -22,8 +22,10 @@ COCO_WEIGHTS = HubFile("facebook/detr-resnet-50", "model.safetensors")
 class Detr(Detector):
     """MMDetection's DETR-R50 with the COCO weights of facebook/detr-resnet-50."""
 
+    backbone: Literal["resnet50", "resnet101", "resnet101-dc5"] = "resnet50"
+    """The larger ones need `weights`."""
     weights: Path | None = None
-    """A file in the layout of that repository's model.safetensors, to use in its place."""
+    """A file in the layout of that repository, of DETR's own code, or of UPT or PViC."""
     trained_on: str = "unknown data"
     """What those `weights` were trained on, for the report. Name COCO train2017 if it is a part."""
 
@@ -36,12 +38,14 @@ class Detr(Detector):
         return self.trained_on if self.weights else "COCO train2017"
 
     def resources(self, needs: Needs) -> Iterator[tuple[str, Resource]]:
+        if self.backbone != "resnet50" and not self.weights:
+            raise self.mistake("weights", f"DETR with a {self.backbone} needs 'weights'.")
         yield "weights", self.weights or COCO_WEIGHTS
 
     def build(self, vocabulary: Vocabulary, device: device) -> DetectorNetwork:
         from hoibench.extractors.detr.network import DetrNetwork
 
-        return DetrNetwork(fetch(self.weights or COCO_WEIGHTS), vocabulary, device)
+        return DetrNetwork(self.backbone, fetch(self.weights or COCO_WEIGHTS), vocabulary, device)
 
     def caveat(self) -> str:
         if self.weights:

@@ -1,57 +1,47 @@
 """Running MMDetection's DETR, and keeping the features that its own inference drops."""
 
-import re
 from pathlib import Path
+from typing import Any
 
 import torch
-from torch import Tensor
 from torchvision.ops import box_convert
 
-from hoibench.errors import UserError
+from hoibench.extractors.detr.layouts import read_detr
 from hoibench.extractors.mmdetection import build_detector
-from hoibench.extractors.networks import freeze, load_weights, read_weights, to_input
+from hoibench.extractors.networks import freeze, labels_of_rows, to_input
 from hoibench.structures.annotations import View
 from hoibench.structures.features import Detections
-from hoibench.structures.vocabulary import COCO_BY_ID, NO_OBJECT, Vocabulary, canonical
+from hoibench.structures.vocabulary import (
+    COCO_BY_ID,
+    COCO_OBJECTS,
+    Vocabulary,
+)
+from hoibench.weights import load_weights
 
 CONFIG = "detr/detr_r50_8xb2-150e_coco.py"
-
-# The hub's names → MMDetection's, applied in order.
-RENAMES = [
-    (r"^model\.backbone\.conv_encoder\.model\.", "backbone."),
-    (r"^model\.input_projection\.", "neck.convs.0.conv."),
-    (r"^model\.query_position_embeddings\.", "query_embedding."),
-    (r"^model\.decoder\.layernorm\.", "decoder.post_norm."),
-    (r"^model\.", ""),
-    (r"\.self_attn_layer_norm\.", ".norms.0."),
-    (r"\.encoder_attn_layer_norm\.", ".norms.1."),
-    (r"^(encoder.*)\.final_layer_norm\.", r"\1.norms.1."),
-    (r"^(decoder.*)\.final_layer_norm\.", r"\1.norms.2."),
-    (r"\.self_attn\.", ".self_attn.attn."),
-    (r"\.encoder_attn\.", ".cross_attn.attn."),
-    (r"\.fc1\.", ".ffn.layers.0.0."),
-    (r"\.fc2\.", ".ffn.layers.1."),
-    (r"^class_labels_classifier\.", "bbox_head.fc_cls."),
-    (r"^bbox_predictor\.layers\.0\.", "bbox_head.reg_ffn.layers.0.0."),
-    (r"^bbox_predictor\.layers\.1\.", "bbox_head.reg_ffn.layers.1."),
-    (r"^bbox_predictor\.layers\.2\.", "bbox_head.fc_reg."),
-]
 
 
 class DetrNetwork:
     appearance_width = 256
     map_channels = 2048
 
-    def __init__(self, weights: Path, vocabulary: Vocabulary, device: torch.device) -> None:
-        known = [canonical(name) for name in COCO_BY_ID]
-        in_use = {obj for obj, _ in vocabulary.class_names} - {NO_OBJECT}
-        if unknown := sorted(name for name in in_use if canonical(name) not in known):
-            raise UserError(f"The detector cannot find these objects: {', '.join(unknown)}.")
-        labels = [vocabulary.object_index.get(name, -1) for name in known]
-        self.label_of_row = torch.tensor(labels, device=device)
+    def __init__(
+        self, backbone: str, path: Path, vocabulary: Vocabulary, device: torch.device
+    ) -> None:
+        weights = read_detr(path)
+        rows = len(weights.get("bbox_head.fc_cls.bias", ()))
+        # Fine-tuned checkpoints have dropped the rows of COCO's unused ids.
+        names = COCO_OBJECTS if rows == len(COCO_OBJECTS) + 1 else COCO_BY_ID
+        self.label_of_row = labels_of_rows(names, vocabulary, device)
         self.device = device
-        self.model = build_detector(CONFIG, {"model.bbox_head.num_classes": len(COCO_BY_ID)})
-        load_weights(self.model, _from_hub_layout(read_weights(weights)), weights)
+        changes = {
+            "bbox_head.num_classes": len(names),
+            "backbone.depth": 50 if "50" in backbone else 101,
+        }
+        self.model = build_detector(CONFIG, {f"model.{key}": changes[key] for key in changes})
+        if backbone.endswith("dc5"):
+            _dilate(self.model.backbone.layer4)
+        load_weights(self.model, weights, path)
         freeze(self.model, device)
 
     def __call__(self, view: View) -> Detections:
@@ -72,14 +62,9 @@ class DetrNetwork:
         return Detections(boxes[kept], scores[kept], labels[kept], queries[0, 0, kept], maps[-1][0])
 
 
-def _from_hub_layout(weights: dict[str, Tensor]) -> dict[str, Tensor]:
-    renamed = {}
-    for key, tensor in weights.items():
-        for pattern, replacement in RENAMES:
-            key = re.sub(pattern, replacement, key)
-        renamed[key] = tensor
-    for key in [key for key in renamed if ".q_proj." in key]:
-        parts = [key.replace(".q_proj.", f".{part}_proj.") for part in "qkv"]
-        if all(part in renamed for part in parts):
-            renamed[key.replace("q_proj.", "in_proj_")] = torch.cat([*map(renamed.pop, parts)])
-    return renamed
+def _dilate(stage: Any) -> None:
+    """Trade the stage's stride for dilation. As in torchvision, its first block is not dilated."""
+    first, *others = stage
+    first.conv2.stride = first.downsample[0].stride = (1, 1)
+    for block in others:
+        block.conv2.dilation = block.conv2.padding = (2, 2)

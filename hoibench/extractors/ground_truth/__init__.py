@@ -29,7 +29,7 @@ class GroundTruth(Detector):
         return Needs.NOTHING if self.backbone == "none" else Needs.PIXELS
 
     def unused(self, needs: Needs) -> set[str]:
-        unused = {"score_threshold", "min_instances"}  # every score is 1
+        unused = {"score_threshold", "human_threshold", "min_instances"}  # every score is 1
         return unused | {"weights"} if self.backbone == "none" else unused
 
     def resources(self, needs: Needs) -> Iterator[tuple[str, Resource]]:

@@ -8,9 +8,10 @@ import timm
 import torch
 from torchvision.ops import roi_align
 
-from hoibench.extractors.networks import freeze, load_weights, read_weights, to_input
+from hoibench.extractors.networks import freeze, to_input
 from hoibench.structures.annotations import View
 from hoibench.structures.features import Detections
+from hoibench.weights import load_weights, read_weights
 
 STRIDE = 32
 

@@ -40,15 +40,16 @@ class Buckets:
     """A batch's images by their number of tokens, so that one crowd does not pad all the rest."""
 
     def __init__(self, image: Tensor) -> None:
-        """(T,) the image of each token, ascending."""
-        images, counts = image.unique_consecutive(return_counts=True)
+        """(T,) the image of each token, or any other group that it attends within."""
+        ascending, order = image.sort(stable=True)
+        images, counts = ascending.unique_consecutive(return_counts=True)
         starts = counts.cumsum(0) - counts
         size_class = ((counts / SMALL_IMAGE).log2() / 1.5).ceil().clamp(min=0)
         self.buckets = []
         for members in size_class == size_class.unique()[:, None]:
             slots = torch.arange(int(counts[members].max()), device=image.device)
             present = slots < counts[members, None]
-            tokens = (starts[members, None] + slots) * present
+            tokens = order[(starts[members, None] + slots) * present]
             self.buckets.append(Bucket(images[members], tokens, present))
         slots = torch.cat(
             [one.tokens.where(one.present, len(image)).flatten() for one in self.buckets]
@@ -78,11 +79,12 @@ class _Block(nn.Module):
 
 
 class FeedForward(_Block):
-    def __init__(self, width: int, dropout: float) -> None:
+    def __init__(self, width: int, dropout: float, bert_ratio: int = 0) -> None:
+        """As in DETR; or as in BERT, with GELU and `bert_ratio` times the width inside."""
         super().__init__(width, dropout)
-        self.mlp = nn.Sequential(
-            nn.Linear(width, 4 * width), nn.ReLU(), nn.Dropout(dropout), nn.Linear(4 * width, width)
-        )
+        hidden = (bert_ratio or 4) * width
+        middle = (nn.GELU(), nn.Identity()) if bert_ratio else (nn.ReLU(), nn.Dropout(dropout))
+        self.mlp = nn.Sequential(nn.Linear(width, hidden), *middle, nn.Linear(hidden, width))
 
     def forward(self, tokens: Tensor) -> Tensor:
         return self.close(tokens, self.mlp(tokens))
@@ -96,8 +98,9 @@ class _Attention(_Block):
         self.query = nn.Linear(width, width)
         self.key = nn.Linear(key_width, width)
         self.value = nn.Linear(key_width, width)
-        self.query_position = nn.Linear(positions[0], width)
-        self.key_position = nn.Linear(positions[1], width)
+        if any(positions):
+            self.query_position = nn.Linear(positions[0], width)
+            self.key_position = nn.Linear(positions[1], width)
         self.output = nn.Linear(width, width)
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, is_key: Tensor) -> Tensor:
@@ -114,9 +117,10 @@ class SelfAttention(_Attention):
     def __init__(self, width: int, position_width: int, dropout: float) -> None:
         super().__init__(width, width, (position_width, position_width), dropout)
 
-    def forward(self, tokens: Tensor, position: Tensor, layout: Buckets) -> Tensor:
-        query = self.query(tokens) + self.query_position(position)
-        key = self.key(tokens) + self.key_position(position)
+    def forward(self, tokens: Tensor, position: Tensor | None, layout: Buckets) -> Tensor:
+        query, key = self.query(tokens), self.key(tokens)
+        if position is not None:
+            query, key = query + self.query_position(position), key + self.key_position(position)
         inputs = _heads(query, key, self.value(tokens))
         mixed = []
         for bucket in layout.buckets:

@@ -12,6 +12,7 @@ from hoibench.models.layers.attention import (
     Memory,
     SelfAttention,
 )
+from hoibench.models.layers.maps import map_grid
 from hoibench.models.layers.positions import CentreEmbedding, embed_boxes, embed_points
 from hoibench.structures.features import Features
 
@@ -46,12 +47,7 @@ class FeatureHead(nn.Module):
         )
 
     def forward(self, features: Features) -> Memory:
-        maps, sizes = features.feature_map, features.map_sizes
-        assert maps is not None and sizes is not None
-        columns, rows = (torch.arange(1, n + 1, device=maps.device) for n in maps.shape[:-3:-1])
-        grid = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), -1)  # (h, w, 2)
-        points = grid / sizes[:, None, None]  # (B, h, w, 2)
-        present = (points <= 1).all(-1)
+        maps, (points, present) = features.feature_map, map_grid(features)
         # The convolution and the windows pad a lone image with zeros. Keeping the batch's padding
         # at zero therefore gives each image the result it would have alone.
         maps = self.reduce(maps) * present[:, None]

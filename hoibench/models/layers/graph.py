@@ -1,16 +1,32 @@
-"""The bipartite graph between an image's humans and all of its instances."""
+"""Graphs over a batch's instances, on torch-geometric."""
 
 import warnings
 
+import torch
 from torch import Tensor
+
+from hoibench.structures.features import Features
 
 with warnings.catch_warnings():  # torch-geometric scripts two classes on import; we use neither
     warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
     from torch_geometric.utils import scatter, softmax
 
 
+__all__ = ["WeightedGraph", "bipartite_edges", "ends", "scatter", "softmax"]
+
+
+def ends(nodes: Tensor, pairs: Tensor) -> Tensor:
+    """H ⊕ O: (N, d) nodes and (P, 2) indices → (P, 2d)."""
+    return nodes.index_select(0, pairs.flatten()).view(len(pairs), 2 * nodes.shape[1])
+
+
+def bipartite_edges(features: Features) -> Tensor:
+    """(m × n, 2): the P pairs, then each human with itself."""
+    return torch.cat([features.pairs, features.humans[:, None].expand(-1, 2)])
+
+
 class WeightedGraph:
-    """One edge for each of the m × n entries of the adjacency matrix A, for a whole batch."""
+    """The humans and all instances of each image, with an edge for each entry of the matrix A."""
 
     def __init__(self, edges: Tensor, adjacency: Tensor, nodes: int) -> None:
         """(edges, 2) human and instance, with their (edges, 1) entries of A."""

@@ -24,7 +24,7 @@ def assign_verbs(image: Features, labels: ImageLabels, vocabulary: Vocabulary) -
     matches = close[humans][:, labels.pairs[:, 0]] & close[objects][:, labels.pairs[:, 1]]
     pair, annotation = matches.nonzero()
     verb = vocabulary.class_verbs[labels.classes[annotation]]
-    valid = vocabulary.trained_verbs[detected[objects[pair]], verb]
+    valid = vocabulary.class_table[detected[objects[pair]], verb] >= 0
     verbs = torch.zeros(len(image.pairs), len(vocabulary.verbs), dtype=torch.bool)
     verbs.numpy()[pair[valid], verb[valid]] = True
     return verbs.to(image.boxes.device)

@@ -18,7 +18,7 @@ def embed_points(points: Tensor, width: int) -> Tensor:
     return torch.stack([angles.sin(), angles.cos()], -1).flatten(-2)
 
 
-def _relative_boxes(features: Features) -> tuple[Tensor, Tensor]:
+def relative_boxes(features: Features) -> tuple[Tensor, Tensor]:
     centres, sizes = centres_and_sizes(features.boxes)
     image_size = features.sizes[features.image]
     return centres / image_size, sizes / image_size
@@ -26,7 +26,7 @@ def _relative_boxes(features: Features) -> tuple[Tensor, Tensor]:
 
 def embed_boxes(features: Features, width: int) -> Tensor:
     """(N, 2 · width) centre and size of each box."""
-    return torch.cat([embed_points(x, width).flatten(1) for x in _relative_boxes(features)], 1)
+    return torch.cat([embed_points(x, width).flatten(1) for x in relative_boxes(features)], 1)
 
 
 class CentreEmbedding(nn.Module):
@@ -40,6 +40,6 @@ class CentreEmbedding(nn.Module):
 
     def forward(self, features: Features, instances: Tensor) -> Tensor:
         """(N, width) → (N, width)"""
-        centres, sizes = _relative_boxes(features)
+        centres, sizes = relative_boxes(features)
         sharpness = (self.reference_size(instances) / sizes).flip(-1)
         return (embed_points(centres, instances.shape[1]) * sharpness[..., None]).flatten(1)

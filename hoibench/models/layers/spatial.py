@@ -10,8 +10,8 @@ ENCODING_WIDTH = 36
 
 
 def centres_and_sizes(boxes: Tensor) -> tuple[Tensor, Tensor]:
-    """(N, 2) each. A side counts as at least one pixel, so that it is safe to divide by."""
-    return (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]).clamp(min=1)
+    """(…, 2) each. A side counts as at least one pixel, so that it is safe to divide by."""
+    return (boxes[..., :2] + boxes[..., 2:]) / 2, (boxes[..., 2:] - boxes[..., :2]).clamp(min=1)
 
 
 def encode_geometry(human: Tensor, obj: Tensor, image_size: Tensor) -> Tensor:

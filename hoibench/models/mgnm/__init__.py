@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
 
-from hoibench.components import MessagePassing, Model
+from hoibench.components import MessagePassing
+from hoibench.models.options import FocalModel
 from hoibench.options import Needs
 
 if TYPE_CHECKING:
@@ -16,10 +17,8 @@ if TYPE_CHECKING:
     from hoibench.structures.features import HeadInputs
 
 
-class Mgnm(Model):
+class Mgnm(FocalModel):
     """Multimodal graph network modelling, with PDE diffusion and VIS."""
-
-    test_time = frozenset({"test_exponent"})
 
     spatial: bool = True
     """Use the boxes' geometry in the pairs and the adjacency (Eq. 1 and 2)."""
@@ -39,8 +38,6 @@ class Mgnm(Model):
     """Where CLIP's adapter sits: on the image embedding, or before each block of the tower."""
     beta: float = Field(0.01, ge=0)
     """Weight of VIS's KL term, β."""
-    test_exponent: float = Field(2.5, ge=0)
-    """Power of the detector's scores at test, α of Eq. 17. It is 1 in training."""
     width: int = Field(256, ge=8, le=4096, multiple_of=8)
     """Width of a node, d. Pairs and the decoder are twice as wide."""
     decoder_layers: int = Field(2, ge=1, le=24)
@@ -49,13 +46,9 @@ class Mgnm(Model):
     """Run PViC's two self-attention layers over the instances first."""
     dropout: float = Field(0.1, ge=0, lt=1)
     """Dropout in the transformer layers. 0 also ends the feature head's stochastic depth."""
-    focal_alpha: float = Field(0.5, gt=0, lt=1)
-    """Weight of positives in the focal loss."""
-    focal_gamma: float = Field(0.1, ge=0)
-    """Exponent of the focal loss."""
 
     def needs(self) -> Needs:
-        needs = Needs.NOTHING
+        needs = Needs.FEATURE_MAP
         if self.visual:
             needs |= Needs.CLIP_TOWER if self.adapter == "blocks" else Needs.CLIP_IMAGE
         if self.textual:

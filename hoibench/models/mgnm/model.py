@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from hoibench.models.head import Head, Output
 from hoibench.models.layers.decoder import BoxEncoder, PairDecoder
 from hoibench.models.layers.fusion import ConcatenationFusion, MultiBranchFusion
-from hoibench.models.layers.graph import WeightedGraph
+from hoibench.models.layers.graph import WeightedGraph, bipartite_edges, ends
+from hoibench.models.layers.instances import to_width
 from hoibench.models.layers.spatial import SpatialFeatures
 from hoibench.models.mgnm import Mgnm
 from hoibench.models.mgnm.context import Context
@@ -19,15 +20,8 @@ class InitialNodes(nn.Module):
     def __init__(self, inputs: HeadInputs, width: int) -> None:
         super().__init__()
         self.person = inputs.vocabulary.person
-        self.embed: nn.Module
-        if not inputs.appearance_width:
-            self.embed = nn.Embedding(2, width)
-        elif inputs.appearance_width == width:
-            self.embed = nn.Identity()
-        else:
-            self.embed = nn.Sequential(
-                nn.Linear(inputs.appearance_width, width), nn.LayerNorm(width)
-            )
+        given = inputs.appearance_width
+        self.embed = to_width(given, width) if given else nn.Embedding(2, width)
 
     def forward(self, features: Features) -> Tensor:
         if features.appearance is None:
@@ -37,9 +31,7 @@ class InitialNodes(nn.Module):
 
 class MgnmHead(Head):
     def __init__(self, options: Mgnm, inputs: HeadInputs) -> None:
-        super().__init__(
-            inputs.vocabulary, options.test_exponent, options.focal_alpha, options.focal_gamma
-        )
+        super().__init__(inputs.vocabulary, options)
         width, pair_width = options.width, 2 * options.width
         spatial_width = pair_width if options.spatial else 0
         self.timesteps, self.beta = options.timesteps, options.beta
@@ -66,8 +58,7 @@ class MgnmHead(Head):
     def forward(self, features: Features) -> Output:
         instances = self.initial_nodes(features)  # (N, d)
         nodes = self.box_encoder(instances, features) if self.box_encoder else instances
-        # The graph's m × n edges are the P pairs, then each human with itself.
-        edges = torch.cat([features.pairs, features.humans[:, None].expand(-1, 2)])
+        edges = bipartite_edges(features)
         spatial = self.spatial(features, edges) if self.spatial else None  # S: (edges, 2d)
         context, divergences = self.context(features)
 
@@ -83,8 +74,3 @@ class MgnmHead(Head):
         logits = self.classifier(self.decoder(pairs, instances, features))
         penalties = {"vis": self.beta * torch.stack(divergences).sum(0)} if divergences else {}
         return Output(logits, penalties)
-
-
-def ends(nodes: Tensor, pairs: Tensor) -> Tensor:
-    """H ⊕ O: (N, d) nodes and (P, 2) indices → (P, 2d)."""
-    return nodes.index_select(0, pairs.flatten()).view(len(pairs), 2 * nodes.shape[1])

@@ -1,0 +1,32 @@
+"""The baseline that a learned pruner has to beat."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from hoibench.components import LearnedPruner as LearnedPruner
+from hoibench.components import Model as Model
+from hoibench.components import Pruner
+from hoibench.models.options import FocalModel as FocalModel
+from hoibench.models.options import PatternOptions as PatternOptions
+from hoibench.models.options import ReleasedModel as ReleasedModel
+from hoibench.options import Needs as Needs
+from hoibench.recipe import Augment as Augment
+from hoibench.recipe import Train as Train
+
+if TYPE_CHECKING:
+    from hoibench.models.head import Head as Head
+    from hoibench.models.head import PrunerHead
+    from hoibench.structures.features import HeadInputs
+
+
+class Distance(Pruner):
+    """A threshold on the distance d between the boxes, whose score is 1 / (1 + d). Not trained."""
+
+    measure: Literal["centres", "centres_by_human", "edges"] = "centres"
+    """Between the centres or the nearest edges, in diagonals of the image or of the human."""
+
+    def build(self, inputs: HeadInputs) -> PrunerHead:
+        from hoibench.models.distance.model import DistanceHead
+
+        return DistanceHead(self, inputs)

@@ -1,0 +1,34 @@
+"""The plainest head. docs/extending.md builds on it."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from hoibench.components import LearnedPruner as LearnedPruner
+from hoibench.components import Model as Model
+from hoibench.components import Pruner as Pruner
+from hoibench.models.options import FocalModel
+from hoibench.models.options import PatternOptions as PatternOptions
+from hoibench.models.options import ReleasedModel as ReleasedModel
+from hoibench.options import Needs as Needs
+from hoibench.recipe import Augment as Augment
+from hoibench.recipe import Train as Train
+
+if TYPE_CHECKING:
+    from hoibench.models.head import Head
+    from hoibench.models.head import PrunerHead as PrunerHead
+    from hoibench.structures.features import HeadInputs
+
+
+class Mlp(FocalModel):
+    """An MLP on the two instances' features and their geometry."""
+
+    width: int = Field(512, ge=8, le=4096)
+    """Width of the hidden layers."""
+
+    def build(self, inputs: HeadInputs) -> Head:
+        from hoibench.models.mlp.model import MlpHead
+
+        return MlpHead(self, inputs)

@@ -1,0 +1,85 @@
+"""A trained pruner at work: fixing its threshold, dropping pairs, and counting what it drops."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from hoibench.components import Pruner
+from hoibench.evaluation.pruning import pruning_scores
+from hoibench.models.head import PrunerHead
+from hoibench.runners.extraction import Example
+from hoibench.runners.failure import NotFinite
+from hoibench.runners.progress import Bar
+from hoibench.runners.stream import Stream
+from hoibench.runners.training import Trainee
+from hoibench.structures.annotations import Split
+from hoibench.structures.features import Features
+from hoibench.structures.vocabulary import Vocabulary
+
+QUANTILES = 1000
+BATCH_SIZE = 16
+
+
+class Sieve:
+    def __init__(self, head: PrunerHead, vocabulary: Vocabulary) -> None:
+        self.head, self.absent, self.threshold = head.eval(), vocabulary.absent, 0.0
+        self.seen = [(np.zeros(0, np.float32), np.zeros(0, bool))]  # each pair's score and truth
+
+    def set_threshold(self, options: Pruner, true_pair_scores: list[float]) -> None:
+        if options.keep is None:
+            self.threshold = options.threshold
+        else:
+            self.threshold = true_pair_scores[int(round((1 - options.keep) * QUANTILES, 6))]
+
+    @torch.no_grad()
+    def __call__(self, examples: Sequence[Example]) -> list[Example]:
+        features = Features.concatenate([example.features for example in examples])
+        scores = self.head.scores(features).float()
+        if not scores.isfinite().all():
+            raise NotFinite(f"The pruner's score is not finite in the batch of {examples[0].name}.")
+        true = self.head.is_true(torch.cat([example.verbs for example in examples]))
+        # A person's pair with "no object" is no candidate pair, and always stays.
+        real = features.labels[features.pairs[:, 1]] != (-1 if self.absent is None else self.absent)
+        self.seen.append((scores[real].cpu().numpy(), true[real].cpu().numpy()))
+        kept = ((scores >= self.threshold) | ~real).split([len(one.verbs) for one in examples])
+        return [
+            replace(one, features=replace(one.features, pairs=one.features.pairs[own]))
+            for one, own in zip(examples, kept, strict=True)
+        ]
+
+    def scores(self) -> dict[str, float | None]:
+        scores, true = map(np.concatenate, zip(*self.seen, strict=True))
+        return pruning_scores(scores, true, self.threshold)
+
+    def true_pair_scores(self) -> list[float]:
+        scores, true = map(np.concatenate, zip(*self.seen, strict=True))
+        levels = np.linspace(0, 1, QUANTILES + 1)
+        return np.quantile(scores[true] if true.any() else [0.0], levels, method="lower").tolist()
+
+
+def calibrate(
+    trainees: Sequence[Trainee], stream: Stream, split: Split
+) -> dict[Trainee, list[float]]:
+    """For the pruners among the trainees, the quantiles of their scores on the true pairs."""
+    sieves = {
+        one: Sieve(one.head, split.annotations.vocabulary)
+        for one in trainees
+        if not one.failure and isinstance(one.head, PrunerHead)
+    }
+    if not sieves:
+        return {}
+    views = stream.test_pass(split, [one.request for one in sieves], remember=False, training=True)
+    with Bar(f"Scoring the true pairs of {split.name}", len(split.annotations.images)) as bar:
+        tracked = bar.track(views)
+        while batch := list(itertools.islice(tracked, BATCH_SIZE)):
+            for trainee, sieve in sieves.items():
+                examples = [
+                    one[trainee.request] for one in batch if len(one[trainee.request].verbs)
+                ]
+                if examples and not trainee.failure:
+                    with trainee.contained():
+                        sieve(examples)
+    return {trainee: sieve.true_pair_scores() for trainee, sieve in sieves.items()}

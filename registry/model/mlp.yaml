@@ -1,0 +1,1 @@
+component: hoibench.models.mlp:Mlp

@@ -1,0 +1,1 @@
+component: hoibench.extractors.pose:DemoPose

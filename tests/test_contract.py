@@ -1,0 +1,39 @@
+"""Every model, with no pruner and with each learned one."""
+
+import json
+
+import pytest
+from builders import TOY
+
+from hoibench import registry
+from hoibench.testing import check_model
+
+PATTERN = {"width": 128, "pattern_size": 24, "dropout": 0}
+NARROW = {
+    "drg": PATTERN | {"graph_dropout": 0},
+    "ican": PATTERN,
+    "mgnm": {"width": 32, "decoder_layers": 1, "dropout": 0},
+    "mlp": {"width": 64},
+    "pvic": {"width": 32, "decoder_layers": 1, "dropout": 0},
+    "rpnn": {"width": 64},
+    "scg": {"width": 64},
+    "tin": PATTERN,
+    "upt": {"width": 32, "dropout": 0},
+}
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    return tmp_path_factory.mktemp("contract")
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in registry.CARDS.glob("model/*")))
+def test_contract(name, out):
+    check_model(
+        {"name": name, **NARROW[name]}, out, [f"plugins={json.dumps([str(TOY)])}", "clip=toy"]
+    )
+
+
+def test_the_contract_fails_a_model_that_learns_nothing(out):
+    with pytest.raises(AssertionError, match="chance"):
+        check_model({"name": "mlp", **NARROW["mlp"]}, out, ["train.lr=1e-9", "train.epochs=1"])
