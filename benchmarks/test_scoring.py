@@ -1,6 +1,7 @@
 """Scoring, beside pocket and V-COCO's script where Python can import them."""
 
 import time
+import timeit
 
 import numpy as np
 import pyarrow as pa
@@ -68,10 +69,12 @@ def test_v_coco_against_its_script(benchmark, figure, command, shared, made_up):
     truth = load_truth("v-coco", root, split="val", instances=instances)
     benchmark.pedantic(lambda: score(resolve(read_rows(pickle), truth)[0], truth), rounds=5)
     ours = benchmark.stats["median"]
+    rows = resolve(read_rows(pickle), truth)[0]
+    scoring = min(timeit.repeat(lambda: score(rows, truth), number=1))
     arguments = "--dataset", "v-coco", "--annotations", root, "--split", "val"
     seconds, megabytes = command("eval", pickle, *arguments, "--instances", instances)
     figure(
-        f"V-COCO, from the pickle: {ours:.2f} s; the command: {seconds:.2f} s, {megabytes:.0f} MB"
+        f"V-COCO: {scoring:.2f} s, from the pickle {ours:.2f} s; the command: {seconds:.2f} s, {megabytes:.0f} MB"
     )
     script = pytest.importorskip("vsrl_eval")
     official = script.VCOCOeval(
@@ -80,7 +83,7 @@ def test_v_coco_against_its_script(benchmark, figure, command, shared, made_up):
     start = time.perf_counter()
     official._do_eval(pickle)
     theirs = time.perf_counter() - start
-    figure(f"  the official script, from the pickle: {theirs:.0f} s; ratio {theirs / ours:.0f}×")
+    figure(f"  its script: {theirs:.0f} s; ratios {theirs / scoring:.0f}× and {theirs / ours:.0f}×")
 
 
 @pytest.mark.parametrize("format", ["parquet", "csv", "mat", "ppdm"])

@@ -19,6 +19,19 @@ ROOT = Path(__file__).parent.parent
 TOY = ROOT / "tests" / "plugins" / "toy.py"
 INPUTS = HeadInputs(VOCABULARY, appearance_width=6, map_channels=3, clip_width=12)
 
+PATTERN = {"width": 128, "pattern_size": 24, "dropout": 0}
+NARROW = {
+    "drg": PATTERN | {"graph_dropout": 0},
+    "ican": PATTERN,
+    "mgnm": {"width": 32, "decoder_layers": 1, "dropout": 0},
+    "mlp": {"width": 64},
+    "pvic": {"width": 32, "decoder_layers": 1, "dropout": 0},
+    "rpnn": {"width": 64},
+    "scg": {"width": 64},
+    "tin": PATTERN,
+    "upt": {"width": 32, "dropout": 0},
+}
+
 TOY_SWEEP = f"""\
 plugins: [{json.dumps(str(TOY))}]
 dataset: {{name: demo, train_images: 12, test_images: 6}}

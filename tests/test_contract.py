@@ -3,23 +3,10 @@
 import json
 
 import pytest
-from builders import TOY
+from builders import NARROW, TOY
 
 from hoibench import registry
 from hoibench.testing import check_model
-
-PATTERN = {"width": 128, "pattern_size": 24, "dropout": 0}
-NARROW = {
-    "drg": PATTERN | {"graph_dropout": 0},
-    "ican": PATTERN,
-    "mgnm": {"width": 32, "decoder_layers": 1, "dropout": 0},
-    "mlp": {"width": 64},
-    "pvic": {"width": 32, "decoder_layers": 1, "dropout": 0},
-    "rpnn": {"width": 64},
-    "scg": {"width": 64},
-    "tin": PATTERN,
-    "upt": {"width": 32, "dropout": 0},
-}
 
 
 @pytest.fixture(scope="module")

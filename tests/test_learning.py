@@ -1,8 +1,10 @@
 """Whole sweeps with real weights: do the heads learn what there is to learn?"""
 
+import json
+
 import pytest
 import torch
-from builders import ROOT, stored_predictions
+from builders import NARROW, ROOT, stored_predictions
 from torchvision.ops import box_iou
 
 import hoibench
@@ -49,15 +51,27 @@ def with_perfect_scores(rows, annotations):
     return rows
 
 
-def test_mgnm_fits_the_photos(shared, tmp_path):
+def test_mgnm_fits_the_photos_and_every_model_runs_on_them(shared, tmp_path):
     photos = shared / "data" / "photos"
     labels = photos / "annotations.json"
     paths = [f"dataset.train={labels}", f"dataset.test={labels}", f"dataset.images={photos}/images"]
-    results = hoibench.run(ROOT / "reports" / "photos" / "sweep.yaml", paths, tmp_path / "out")
+    others = {name: {"model": {"name": name, **NARROW[name]}} for name in NARROW if name != "mgnm"}
+    others["ican"]["pruner"] = {"name": "ir-gnn", "width": 64, "keep": 0.9, "train": {"epochs": 2}}
+    others["tin"]["pruner"] = {"name": "tin", **NARROW["tin"], "keep": 0.9}
+    others["tin"]["pruner"]["train"] = {"epochs": 2, "augment": "off"}
+    changes = [
+        *paths,
+        *(
+            f"variants.{name}={json.dumps(row | {'train.epochs': 2})}"
+            for name, row in others.items()
+        ),
+        f"pose={json.dumps({'name': 'file', 'path': str(photos / 'person_keypoints.json')})}",
+    ]
+    results = hoibench.run(ROOT / "reports" / "photos" / "sweep.yaml", changes, tmp_path / "out")
     rows = with_perfect_scores(stored_predictions(tmp_path / "out"), read_annotations(labels))
     rows.to_parquet(tmp_path / "perfect.parquet")
     ceiling = hoibench.evaluate(tmp_path / "perfect.parquet", "custom", labels)["default"]["full"]
-    reached = results[results["metric"] == "default.full"]["value"]
+    reached = results[results["metric"] == "default.full"].set_index("variant")["value"]
     assert ceiling > 50
-    assert len(reached) == 2
-    assert (reached >= 0.9 * ceiling).all()
+    assert (reached[["baseline", "MLP messages"]] >= 0.9 * ceiling).all()
+    assert (reached[list(others)] > 0).all()

@@ -14,7 +14,8 @@ from hoibench.config.sweep import CONFIGS
 from hoibench.errors import UserError, suggest
 from hoibench.options import Options
 from hoibench.recipe import Augment, Train
-from hoibench.reporting.table import Table
+from hoibench.reporting.published import card_names, read_published
+from hoibench.reporting.table import DASH, Table
 
 GROUPS: dict[str, type[Options]] = {"train": Train, "augment": Augment, "runtime": Runtime}
 TYPE_NAMES = {
@@ -36,19 +37,31 @@ def show_listing(kind: str | None, name: str | None) -> None:
         ]
         print_table(Table("Components", ["Kind", "Name", ""], rows), numeric=False)
         print_text(f"Options: hoibench list KIND [NAME], or hoibench list {'|'.join(GROUPS)}")
+        print_text("The papers' own figures: hoibench list published")
         print_text(f"Shipped sweeps: {', '.join(sorted(p.name for p in CONFIGS.glob('*.yaml')))}")
         return
     kind = kind.lower().replace("-", "_")
     if kind in GROUPS:
         _show_options(f"{kind}: {GROUPS[kind].__doc__}", GROUPS[kind], {})
         return
+    if kind == "published":
+        _show_published([name.lower()] if name else card_names())
+        return
     if kind not in registry.KINDS:
-        raise UserError(f"Unknown kind '{kind}'. {suggest(kind, [*registry.KINDS, *GROUPS])}")
+        hint = suggest(kind, [*registry.KINDS, *GROUPS, "published"])
+        raise UserError(f"Unknown kind '{kind}'. {hint}")
     for written in [name] if name else registry.names(kind):
         spelled, entry = registry.lookup(kind, written)
         source = f"\nSource: {entry.source}" if entry.source else ""
         source += f"\nDepartures: {entry.departures}" if entry.departures else ""
         _show_options(f"{kind} {spelled}: {entry.summary}{source}", entry.component, entry.preset)
+
+
+def _show_published(names: list[str]) -> None:
+    for table in (table for name in names for table in read_published(name)):
+        rows = [[DASH if cell is None else str(cell) for cell in row] for row in table.rows]
+        caption = " ".join([f"Source: {table.source}.", *table.notes])
+        print_table(Table(f"Published, not measured: {table.title}", table.columns, rows, caption))
 
 
 def _show_options(title: str, options: type[Options], preset: dict[str, Any]) -> None:

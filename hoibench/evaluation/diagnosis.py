@@ -16,6 +16,7 @@ from hoibench.structures.predictions import Triplets
 KINDS = ("duplicate", "human_box", "object_box", "both_boxes", "wrong_pairing", "wrong_verb")
 DUPLICATE, HUMAN_BOX, OBJECT_BOX, BOTH_BOXES, WRONG_PAIRING, WRONG_VERB = range(len(KINDS))
 NO_ERROR = -1
+MOST_OBJECTS = 1_000_003
 NOWHERE = (-2e6, -2e6, -1e6, -1e6)  # a box for "no object", which only another such box matches
 
 
@@ -77,7 +78,7 @@ def diagnose(matches: Matches, annotations: Annotations, subset: str) -> dict[st
 
 
 def _keys(pairs: _Pairs, objects: Indices | int | None = None) -> Indices:
-    return pairs.images * np.int64(2**20) + (pairs.objects if objects is None else objects)
+    return pairs.images * np.int64(MOST_OBJECTS) + (pairs.objects if objects is None else objects)
 
 
 def _sort_errors(

@@ -1,5 +1,6 @@
 """The protocols for triplets, as settings of one matcher. docs/protocols.md compares them."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -41,23 +42,28 @@ class TripletProtocol:
             truth = replace(truth, classes=vocabulary.class_verbs[truth.classes])
         rows = self._admit(rows, truth, count)
 
-        overlap = partial(pair_overlap, thinnest=int(self.misreads_boxes))
         keys = _keys(rows, count)
-        near, pairs, overlaps = best_overlaps(
-            keys, rows.boxes, _keys(truth, count), truth.boxes, overlap
-        )
-        enough = overlaps >= MIN_OVERLAP if self.half_is_enough else overlaps > MIN_OVERLAP
-        claims = np.full(len(rows), -1, np.int32)
-        claims[near[enough]] = pairs[enough]
-
-        order = rank(rows.classes, rows.scores, rows.images)
+        with ThreadPoolExecutor(1) as pool:  # NumPy releases the interpreter's lock in both
+            ranking = pool.submit(rank, rows.classes, rows.scores, rows.images)
+            claims = self._claims(rows, keys, truth, _keys(truth, count))
+        order = ranking.result()
         subsets = {"full": np.ones(count, bool), **annotations.subsets}
         names = dict(enumerate(vocabulary.verbs)) if self.by_verb else None
         default = Matches(rows, truth, order, claims, subsets, self.steps, names)
         if annotations.known_objects is None:
             return {"default": default}
-        known = annotations.known_objects[:, vocabulary.class_objects].ravel()[keys]
+        known = annotations.known_objects.take(vocabulary.class_objects, axis=1).take(keys)
         return {"default": default, "known_object": default.among(known)}
+
+    def _claims(
+        self, rows: Triplets, keys: Indices, truth: Triplets, true_keys: Indices
+    ) -> Indices:
+        overlap = partial(pair_overlap, thinnest=int(self.misreads_boxes))
+        near, pairs, overlaps = best_overlaps(keys, rows.boxes, true_keys, truth.boxes, overlap)
+        enough = overlaps >= MIN_OVERLAP if self.half_is_enough else overlaps > MIN_OVERLAP
+        claims = np.full(len(rows), -1, np.int32)
+        claims[near[enough]] = pairs[enough]
+        return claims
 
     def _admit(self, rows: Predictions, truth: Triplets, class_count: int) -> Predictions:
         """The rows that reach the matcher, with their boxes as it reads them."""
@@ -78,7 +84,9 @@ class TripletProtocol:
 
 
 def _keys(triplets: Triplets, class_count: int) -> Indices:
-    return triplets.images * np.int64(class_count) + triplets.classes
+    keys = triplets.images * np.int64(class_count)
+    keys += triplets.classes
+    return keys
 
 
 def _cdn_overlap(a: Floats, b: Floats) -> Floats:

@@ -29,7 +29,7 @@ class Matches:
 
     def among(self, counted: NDArray[np.bool_]) -> Self:
         """With only the (R,) `counted` rows."""
-        return replace(self, order=self.order[counted[self.order]])
+        return replace(self, order=self.order.compress(counted.take(self.order)))
 
     @cached_property
     def totals(self) -> Indices:
@@ -40,7 +40,7 @@ class Matches:
     @cached_property
     def hits(self) -> Indices:
         """The true positives, as rising positions in `order`: each pair's first claim."""
-        claimants = np.flatnonzero((self.claims >= 0)[self.order])
+        claimants = np.flatnonzero((self.claims >= 0).take(self.order))
         first = np.full(len(self.truth), len(self.order))
         np.minimum.at(first, self.claims[self.order[claimants]], claimants)
         return np.sort(first[first < len(self.order)])

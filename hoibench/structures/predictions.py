@@ -17,7 +17,11 @@ class Triplets:
         return len(self.images)
 
     def select(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> Self:
-        return replace(self, **{name: column[rows] for name, column in vars(self).items()})
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        # Transposed, so that each edge of the boxes stays contiguous.
+        return replace(
+            self, **{name: one.T.take(rows, axis=-1).T for name, one in vars(self).items()}
+        )
 
 
 @dataclass(frozen=True, eq=False)

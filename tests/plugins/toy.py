@@ -83,6 +83,8 @@ class GeometryHead(Head):
     def forward(self, features):
         if self.training and len(features.sizes) > self.options.fits:
             raise torch.OutOfMemoryError("no room")
+        if not self.training:
+            calls["pairs at test"] += len(features.pairs)
         logits = self.classifier(self.spatial(features, features.pairs))[None]
         return Output(logits * torch.nan if self.options.broken else logits)
 
