@@ -74,7 +74,8 @@ def test_v_coco_against_its_script(benchmark, figure, command, shared, made_up):
     arguments = "--dataset", "v-coco", "--annotations", root, "--split", "val"
     seconds, megabytes = command("eval", pickle, *arguments, "--instances", instances)
     figure(
-        f"V-COCO: {scoring:.2f} s, from the pickle {ours:.2f} s; the command: {seconds:.2f} s, {megabytes:.0f} MB"
+        f"V-COCO: {scoring:.2f} s, from the pickle {ours:.2f} s; "
+        f"the command {seconds:.2f} s, {megabytes:.0f} MB"
     )
     script = pytest.importorskip("vsrl_eval")
     official = script.VCOCOeval(

@@ -88,7 +88,6 @@ variants: {blind: {pruner.pose: off}}
 """
     results = hoibench.run(write_sweep(tmp_path, more), out=tmp_path / "out")
     scores = results.pivot(index="metric", columns="variant", values="value")
-    print(scores)
     lead = scores["baseline"] - scores["blind"]
     assert lead["default.pose"] > 10
     assert lead["pruner.false_pair_recall"] > 5

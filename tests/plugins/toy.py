@@ -19,11 +19,21 @@ def fixed_noise(text, *shape):
     return torch.randn(shape, generator=torch.Generator().manual_seed(zlib.crc32(text.encode())))
 
 
+class ToyTower:
+    width, blocks = 12, 1
+
+    def __call__(self, pixels, before_block):
+        return nn.functional.normalize(before_block[0](pixels.flatten(1)))
+
+
 class ToyEncoder:
     width = 12
 
     def __init__(self, device):
         self.device = device
+
+    def tower(self):
+        return ToyTower()
 
     def preprocess(self, image):
         return to_input(image.resize((2, 2)), self.device)
