@@ -2,6 +2,8 @@
 extends: ir-gnn-hosts.yaml
 name: ir-gnn-ablation
 description: The components of IR-GNN, removed one at a time, in front of iCAN.
+pruner: ir-gnn
+baseline: iCAN + IR-GNN
 variants:
   w/o human pose stream: {pruner.pose: off}
   w/o attention: {pruner.attention: off}

@@ -4,12 +4,13 @@ description: iCAN, DRG and RPNN, each with and without IR-GNN.
 dataset: hico-det
 detector: torchvision-faster-rcnn
 model: ican
-pruner: ir-gnn
-baseline: iCAN + IR-GNN
+baseline: iCAN
 seeds: [0, 1, 2]
+# The table's differences are all from iCAN. For another host's gain and its interval, give its two
+# row folders to `hoibench compare`.
 variants:
-  iCAN: {pruner: none}
-  DRG + IR-GNN: {model: drg}
-  DRG: {model: drg, pruner: none}
-  RPNN + IR-GNN: {model: rpnn}
-  RPNN: {model: rpnn, pruner: none}
+  iCAN + IR-GNN: {pruner: ir-gnn}
+  DRG: {model: drg}
+  DRG + IR-GNN: {model: drg, pruner: ir-gnn}
+  RPNN: {model: rpnn}
+  RPNN + IR-GNN: {model: rpnn, pruner: ir-gnn}

@@ -19,10 +19,15 @@ from hoibench.registry import register
 from hoibench.version import __version__
 
 if TYPE_CHECKING:
+    from hoibench.runners.datasets import check_dataset, export_dataset
     from hoibench.runners.evaluate import compare, diagnose, evaluate
     from hoibench.runners.export import export
+    from hoibench.runners.fetch import fetch_dataset
+    from hoibench.runners.finetune import finetune
+    from hoibench.runners.pictures import predict
     from hoibench.runners.planning import plan
     from hoibench.runners.sweep import RunsFailed, run
+    from hoibench.runners.trained import load
 
 __all__ = [
     "Clip",
@@ -37,17 +42,29 @@ __all__ = [
     "RunsFailed",
     "UserError",
     "__version__",
+    "check_dataset",
     "compare",
     "diagnose",
     "evaluate",
     "export",
+    "export_dataset",
+    "fetch_dataset",
+    "finetune",
+    "load",
     "plan",
+    "predict",
     "register",
     "run",
 ]
 
 # Imported on first use, so that `hoibench --help` does not wait for pandas.
 _RUNNERS = {
+    "check_dataset": "datasets",
+    "export_dataset": "datasets",
+    "fetch_dataset": "fetch",
+    "finetune": "finetune",
+    "load": "trained",
+    "predict": "pictures",
     "evaluate": "evaluate",
     "compare": "evaluate",
     "diagnose": "evaluate",

@@ -7,7 +7,7 @@ torch only inside that method, so that a sweep is checked and listed at once.
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
         HeadInputs,
     )
     from hoibench.structures.vocabulary import Vocabulary
+
+TRAINING_IMAGES = "root (training images)"  # in a dataset's resources, in place of the option
 
 
 class Component(Options):
@@ -67,10 +69,14 @@ class Component(Options):
     def with_defaults(self, defaults: Mapping[str, Any]) -> Self:
         """A copy with these values for the options that the user has not written."""
         written = {key for key, source in self._keys.items() if isinstance(source, Text)}
-        return self.model_copy(update={k: v for k, v in defaults.items() if k not in written})
+        open_ = type(self).model_fields.keys() - written
+        return self.model_copy(update={k: v for k, v in defaults.items() if k in open_})
 
     def needs(self) -> Needs:
         return Needs.NOTHING
+
+    def check(self, dataset: Dataset, splits: Sequence[Split]) -> None:
+        """For a detector or a pose: raise UserError if it cannot serve these splits."""
 
     def caveat(self) -> str:
         """What a report has to say about scores that rest on it."""
@@ -82,7 +88,11 @@ class Component(Options):
 
     def resources(self, needs: Needs) -> Iterator[tuple[str, Resource]]:
         """The files it reads, each with the option that names it. Their contents identify a run."""
-        return ((name, value) for name, value in self.in_effect(needs) if isinstance(value, Path))
+        for name, value in self.in_effect(needs):
+            values = value.values() if isinstance(value, dict) else value
+            for path in values if isinstance(value, dict | list | tuple | set) else [value]:
+                if isinstance(path, Path):
+                    yield name, path
 
     @property
     def code(self) -> str:
@@ -99,6 +109,8 @@ class Dataset(Component):
 
     validation: float = Field(0.0, ge=0, lt=1)
     """Share of the training images that is held out; the same images for every seed."""
+    validation_seed: int = Field(0, ge=0, lt=2**32)
+    """Chooses which images those are."""
     score_on: Literal["test", "validation"] = "test"
     """The split that is scored. Choose settings on `validation`."""
     protocol: Literal["official", "pocket", "qpic", "cdn"] = "official"
@@ -113,6 +125,14 @@ class Dataset(Component):
     @abstractmethod
     def load(self) -> tuple[Split, Split]:
         """The training and the test split, with one vocabulary."""
+
+    def in_effect(self, needs: Needs, training: bool = False) -> Iterator[tuple[str, Any]]:
+        options = super().in_effect(needs, training)
+        return (one for one in options if self.validation or one[0] != "validation_seed")
+
+    def was_seen_by(self, training_data: str) -> bool:
+        """Whether a detector trained on this, in the user's words, has seen the scored images."""
+        return False
 
     def source(self) -> str:
         """Equal for datasets that have the same splits, however those are scored."""
@@ -143,6 +163,10 @@ class Detector(Component):
         }
     )
 
+    # Whether a released model's checkpoint holds this detector, and that model's defaults with it.
+    in_checkpoints: ClassVar[bool] = False
+    released_model: ClassVar[dict[str, Any]] = {}
+
     image_size: int = Field(800, ge=32, le=4096)
     """Short side of a test image (long side at most 5/3 of it). Training sizes scale with it."""
     nms_iou: float = Field(0.5, gt=0, le=1)
@@ -166,6 +190,10 @@ class Detector(Component):
     @abstractmethod
     def build(self, vocabulary: Vocabulary, device: device) -> DetectorNetwork:
         """The frozen network, which labels its boxes with the vocabulary's objects."""
+
+    def describe(self) -> str:
+        """For a table's caption."""
+        return self.name
 
     def provenance(self) -> str:
         """What the weights were trained on, such as "COCO train2017"; empty if it finds no box."""
@@ -198,9 +226,6 @@ class Pose(Component):
 
     def needs(self) -> Needs:
         return Needs.PIXELS
-
-    def check(self, dataset: Dataset, split: Split) -> None:
-        """Raise UserError if it can have no keypoints for this split."""
 
     @abstractmethod
     def build(self, device: device) -> Callable[[View, Features], Tensor]:
@@ -251,6 +276,12 @@ class Pruner(Pruning):
     """Or the share of true pairs to keep, on the validation part, else the training split."""
     no_interaction: Literal["keep", "prune"] = "keep"
     """Whether a pair whose only verb is no_interaction counts as a true pair."""
+
+    @model_validator(mode="after")
+    def _one_rule(self) -> Self:
+        if self.keep and self.threshold != type(self).model_fields["threshold"].default:
+            raise ValueError("'keep' takes the place of 'threshold'. To use that, set 'keep: null'")
+        return self
 
     def unused(self, needs: Needs) -> set[str]:
         return {"threshold"} if self.keep else set()

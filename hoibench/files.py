@@ -3,6 +3,7 @@
 import gc
 import gzip
 import hashlib
+import itertools
 import json
 import os
 import shutil
@@ -93,6 +94,16 @@ def atomic(path: Path) -> Iterator[Path]:
     finally:
         shutil.rmtree(temporary, ignore_errors=True)
         temporary.unlink(missing_ok=True)
+
+
+def new_folder(given: str | Path | None, default: str) -> Path:
+    """A folder in which nothing can be overwritten: `given`, else `default`, `default`-2, …"""
+    names = (f"{default}-{number}" if number > 1 else default for number in itertools.count(1))
+    for folder in map(Path, [given] if given else names):
+        folder = folder.expanduser()
+        if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+            return folder
+    raise UserError(f"{given} is in use. Give --out a new or empty folder.")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -146,6 +146,10 @@ def _with_paths_resolved(written: Any, checked: Any) -> Any:
         return resolve_path(written)
     if isinstance(checked, list | tuple) and isinstance(written, list):
         return type(checked)(map(_with_paths_resolved, written, checked))
+    if isinstance(checked, dict) and isinstance(written, dict):
+        return dict(
+            zip(checked, map(_with_paths_resolved, written.values(), checked.values()), strict=True)
+        )
     return checked
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from hoibench.errors import UserError
 from hoibench.files import digest_files
 
+TORCHVISION = "https://download.pytorch.org/models"
+
 
 @dataclass(frozen=True)
 class HubFile:
@@ -19,7 +21,7 @@ class HubFile:
 
 @dataclass(frozen=True)
 class TorchFile:
-    """Weights that torchvision publishes, kept where torch.hub keeps them."""
+    """Weights that torchvision or OpenMMLab publish, kept where torch.hub keeps them."""
 
     url: str  # its name ends in the start of its SHA-256
 
@@ -33,11 +35,23 @@ class TorchFile:
         return home / "hub" / "checkpoints" / self.url.rpartition("/")[2]
 
 
-Resource = Path | HubFile | TorchFile
+@dataclass(frozen=True)
+class Unpublished:
+    """What only the user can supply."""
+
+    what: str
+
+    def __str__(self) -> str:
+        return self.what
+
+
+Resource = Path | HubFile | TorchFile | Unpublished
 
 
 def find(resource: Resource) -> Path | None:
     """Where the resource is on this machine. Never touches the network."""
+    if isinstance(resource, Unpublished):
+        return None
     if not isinstance(resource, HubFile):
         path = resource.path if isinstance(resource, TorchFile) else resource
         return path if path.exists() else None
@@ -51,6 +65,8 @@ def fetch(resource: Resource) -> Path:
     """Where the resource is, after downloading it if need be."""
     if isinstance(resource, Path):
         return resource
+    if isinstance(resource, Unpublished):
+        raise UserError(f"The option 'weights' has to give {resource}.")
     if cached := find(resource):
         return cached
     try:

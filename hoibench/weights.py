@@ -2,30 +2,58 @@
 
 import pickle
 import re
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch import Tensor, nn
+from torch.nn.modules.utils import consume_prefix_in_state_dict_if_present
+from torch.serialization import get_unsafe_globals_in_checkpoint, safe_globals
 
 from hoibench.errors import UserError
 from hoibench.files import reading
 
 Weights = dict[str, Tensor]
+WEIGHT_KEYS = ("state_dict", "model_state_dict", "model")
+
+
+class _Inert:
+    """Takes the place of whatever else a checkpoint pickles, such as its training's history."""
+
+    def __init__(self, *arguments: Any) -> None:
+        pass
+
+    def __setstate__(self, state: Any) -> None:
+        pass
+
+
+def read_checkpoint(path: Path) -> tuple[Weights, dict[str, Any]]:
+    """The weights, and the `meta` that MMDetection saves beside them."""
+    with reading(path, Exception):  # a damaged pickle can raise anything
+        if path.suffix == ".safetensors":
+            return load_file(path), {}
+        others = get_unsafe_globals_in_checkpoint(path) if zipfile.is_zipfile(path) else []
+        try:
+            with safe_globals([(_Inert, name) for name in others]):
+                content = torch.load(path, map_location="cpu", weights_only=True)
+        except pickle.UnpicklingError:  # torch's own message recommends running the file
+            raise UserError(
+                f"{path}: not a checkpoint, or one that only running it would open."
+            ) from None
+    outer = content if isinstance(content, dict) else {}
+    # A training checkpoint holds the weights beside the optimiser's state.
+    weights = next((outer[key] for key in WEIGHT_KEYS if key in outer), content)
+    if not (isinstance(weights, dict) and weights and all(map(torch.is_tensor, weights.values()))):
+        raise UserError(f"{path}: holds no weights in a layout that hoibench knows.")
+    consume_prefix_in_state_dict_if_present(weights, "module.")
+    return weights, outer["meta"] if isinstance(outer.get("meta"), dict) else {}
 
 
 def read_weights(path: Path) -> Weights:
-    with reading(path, SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError):
-        if path.suffix == ".safetensors":
-            return load_file(path)
-        content = torch.load(path, map_location="cpu", weights_only=True)
-    if isinstance(content, dict):  # a training checkpoint holds them beside the optimiser's state
-        content = content.get("model_state_dict") or content.get("model") or content
-    if not isinstance(content, dict) or not all(map(torch.is_tensor, content.values())):
-        raise UserError(f"{path}: holds no weights in a layout that hoibench knows.")
-    return content
+    return read_checkpoint(path)[0]
 
 
 def renamed(weights: Weights, renames: Iterable[tuple[str, str]]) -> Weights:

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from hoibench.evaluation.detector import Boxes, box_precision, pairs_covered
+from hoibench.evaluation.coco import Boxes
+from hoibench.evaluation.detector import box_precision, pairs_covered
 from hoibench.evaluation.diagnosis import KINDS, diagnose
 from hoibench.evaluation.hico_det import OFFICIAL
 

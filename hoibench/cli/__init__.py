@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hoibench.cli import scoring
+from hoibench.cli import data, scoring
 from hoibench.errors import UserError
 from hoibench.version import __version__
 
@@ -61,6 +61,7 @@ def run(
 
 
 app.add_typer(scoring.app)
+app.add_typer(data.app)
 
 
 @app.command("list")

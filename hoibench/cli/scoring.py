@@ -26,6 +26,7 @@ ZeroShot = Annotated[
 TrainAnnotations = Annotated[
     Path | None, typer.Option(help="Custom: the training file, for Rare and Non-Rare.")
 ]
+Person = Annotated[str, typer.Option(help="Custom: the name of the class that acts.")]
 Protocol = Annotated[str, typer.Option(help="official, pocket, qpic or cdn; for eval also all.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
@@ -40,6 +41,7 @@ def evaluate(
     protocol: Protocol = "official",
     zero_shot: ZeroShot = None,
     train_annotations: TrainAnnotations = None,
+    person: Person = "person",
     as_json: Json = False,
 ) -> None:
     """Score predictions."""
@@ -57,6 +59,7 @@ def compare(
     protocol: Protocol = "official",
     zero_shot: ZeroShot = None,
     train_annotations: TrainAnnotations = None,
+    person: Person = "person",
     as_json: Json = False,
 ) -> None:
     """Show the difference between two sets of predictions, with its interval."""
@@ -71,6 +74,8 @@ def diagnose(
     split: Split = "test",
     instances: Instances = None,
     protocol: Protocol = "official",
+    train_annotations: TrainAnnotations = None,
+    person: Person = "person",
     as_json: Json = False,
 ) -> None:
     """Show which kinds of error cost how much mAP."""

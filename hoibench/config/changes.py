@@ -44,9 +44,9 @@ def _assignments(changes: Mapping[str, Any], prefix: KeyPath) -> Iterator[tuple[
 def _assign(mapping: Mapping[str, Any], path: KeyPath, value: Any) -> dict[str, Any]:
     key = path[0]
     if len(path) > 1:
-        inner = mapping.get(key) or {}
-        if isinstance(inner, str):
-            inner = {_like(inner, "name"): inner}
+        inner: Any = {} if mapping.get(key) is None else mapping[key]
+        if isinstance(inner, str | bool):
+            inner = {_like(inner if isinstance(inner, str) else key, "name"): inner}
         if not isinstance(inner, Mapping):
             raise mistake(key, f"'{key}' is {inner!r}, which has no option '{path[1]}'.")
         value = _assign(inner, path[1:], value)

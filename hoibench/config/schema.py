@@ -23,27 +23,50 @@ class Runtime(Options):
 class RowConfig(Options):
     """Everything that, with a seed, decides a result."""
 
-    test_time = frozenset({"pruner"})
+    test_time = frozenset({"pruner", "test_detector"})
 
     dataset: Dataset
     # A default is a name, which Component.parse turns into the component.
     detector: Detector = Field("detr-r50")  # type: ignore[assignment]
+    test_detector: Detector | None = None
     clip: Clip = Field("vit-b-16")  # type: ignore[assignment]
     pose: Pose = Field("keypoint-rcnn")  # type: ignore[assignment]
     model: Model = Field("mgnm")  # type: ignore[assignment]
     pruner: Pruning = Field("none")  # type: ignore[assignment]
     train: Train = Train()
 
+    @field_validator("test_detector", mode="before")
+    @classmethod
+    def _optional_detector(cls, value: Any) -> Any:
+        return None if value is None else Detector.parse(value)
+
     @model_validator(mode="after")
     def _follow_dataset_and_checkpoint(self) -> Self:
         """Fill in what the user left open, and that another component decides."""
         if "pose" not in self.model_fields_set:
             vars(self)["pose"] = Pose.parse(self.dataset.default_pose)
-        implied = self.model.detector_options()
-        if not self.detector.name.startswith("detr-"):  # what released checkpoints hold
-            implied.pop("weights", None)
-        vars(self)["detector"] = self.detector.with_defaults(implied)
+        if implied := self.model.detector_options():
+            if getattr(self.dataset, "zero_shot", "none") != "none":
+                raise ValueError(
+                    "A released checkpoint has seen all classes, so it is not zero-shot"
+                )
+            if not self.detector.in_checkpoints:
+                implied.pop("weights", None)
+            vars(self)["model"] = self.model.with_defaults(self.detector.released_model)
+            vars(self)["detector"] = self.detector.with_defaults(implied)
         return self
+
+    @property
+    def learns(self) -> bool:
+        """Whether anything reads the training images."""
+        return (
+            self.model.trains() or isinstance(self.model, Pruner) or isinstance(self.pruner, Pruner)
+        )
+
+    def at_test(self) -> "RowConfig":
+        """With the detector that finds the test images' boxes."""
+        changes = {"detector": self.test_detector or self.detector, "test_detector": None}
+        return self.model_copy(update=changes)
 
     def of_pruner(self) -> "RowConfig | None":
         """The pruner's training, as that of a row whose model it is."""
@@ -51,12 +74,13 @@ class RowConfig(Options):
             return None
         recipe = getattr(self.pruner, "train", Train())
         changes = {"model": self.pruner, "train": recipe, "pruner": Pruning.parse("none")}
-        return self.model_copy(update=changes)
+        detector = self.detector.model_copy(update={"no_object_instance": False})
+        return self.model_copy(update=changes | {"detector": detector})
 
     def needs(self, training: bool = False) -> Needs:
         needs = self.model.needs() | self.detector.needs()
         if not training:
-            needs |= self.pruner.needs()
+            needs |= self.pruner.needs() | (self.test_detector or self.detector).needs()
         if needs & Needs.KEYPOINTS:
             needs |= self.pose.needs()
         return needs | Needs.PIXELS if needs & Needs.FROM_PIXELS else needs

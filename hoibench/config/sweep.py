@@ -69,6 +69,14 @@ def load_sweep(source: str | Path, overrides: Iterable[str] = ()) -> Sweep:
     return Sweep(options, list(rows.by_effect.values()))
 
 
+def load_row(source: str | Path, overrides: Iterable[str] = ()) -> RowConfig:
+    """A sweep's baseline, or the defaults around a dataset's name."""
+    if str(source).lower() in registry.names("dataset") and not Path(source).is_file():
+        changes = apply({"dataset": str(source)}, read_overrides(list(overrides)))
+        return RowConfig.model_validate(changes)
+    return load_sweep(source, overrides).rows[0].config
+
+
 def _locate(name: str, candidates: tuple[Path, ...]) -> Path:
     for candidate in candidates:
         if candidate.is_file():

@@ -1,12 +1,14 @@
 """What follows from a training split: the rare classes, the validation part, the seen part."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from hoibench.components import Dataset
-from hoibench.data.views import open_image
+from hoibench.data.images import read_size
+from hoibench.errors import UserError
 from hoibench.structures.annotations import Annotations, Split
 
 
@@ -18,7 +20,7 @@ class Splits:
 
 
 def load_splits(dataset: Dataset) -> Splits:
-    whole, scored = map(_with_sizes, dataset.load())
+    whole, scored = map(with_sizes, dataset.load())
     train = held_out = whole
     if dataset.validation:
         count = len(whole.annotations.images)
@@ -26,10 +28,10 @@ def load_splits(dataset: Dataset) -> Splits:
         if not 0 < held < count:
             raise dataset.mistake("validation", f"'validation' takes {held} of {count} images.")
         # RandomState, because NumPy promises its stream for good and the split must never move.
-        order = np.random.RandomState(0).permutation(count)
+        order = np.random.RandomState(dataset.validation_seed).permutation(count)
         train = replace(whole, annotations=whole.annotations.select(np.sort(order[held:])))
-        held_out = Split(
-            "validation", whole.annotations.select(np.sort(order[:held])), whole.images
+        held_out = replace(
+            whole, name="validation", annotations=whole.annotations.select(np.sort(order[:held]))
         )
     if dataset.score_on == "validation":
         scored = held_out
@@ -41,29 +43,28 @@ def load_splits(dataset: Dataset) -> Splits:
     return Splits(train, scored, _seen_part(held_out) if dataset.validation else train)
 
 
-def _with_sizes(split: Split) -> Split:
+def with_sizes(split: Split, skip_unreadable: bool = False) -> Split:
     """Take missing sizes from the images, so that rows with and without pixels agree on them."""
-    folder, images = split.images, split.annotations.images
-    if images[0].size or not (isinstance(folder, Path) and folder.is_dir()):
+    folder, images = split.images, list(split.annotations.images)
+    if not images or images[0].size or not (isinstance(folder, Path) and folder.is_dir()):
         return split
-    sized = []
-    for image in images:
-        with open_image(folder / image.name) as file:
-            sized.append(replace(image, size=file.size))
-    return replace(split, annotations=replace(split.annotations, images=sized))
+    for index, image in enumerate(images):
+        with suppress(*[UserError] * skip_unreadable):
+            images[index] = replace(image, size=read_size(folder / image.name, split.upright))
+    return replace(split, annotations=replace(split.annotations, images=images))
 
 
 def _seen_part(split: Split) -> Split:
-    """As in GEN-VLKT, two boxes with any unseen class lose all labels, and empty images go."""
+    """As in GEN-VLKT, two boxes with any unseen class lose their other labels, and an image with
+    no other pair goes. The unseen labels stay, only so that training can pass over those pairs.
+    """
     unseen, images = split.annotations.subsets.get("unseen"), []
     if unseen is None:
         return split
     for image in split.annotations.images:
-        if (barred := unseen[image.classes]).any():
-            boxes = image.boxes[image.pairs].reshape(-1, 1, 8)
-            kept = ~(boxes == boxes[barred, 0]).all(2).any(1)
-            image = image.with_pairs(kept, np.isin(np.arange(len(image.boxes)), image.pairs[kept]))
-        if len(image.pairs):
-            images.append(image)
+        barred, boxes = unseen[image.classes], image.boxes[image.pairs].reshape(-1, 1, 8)
+        kept = ~(boxes == boxes[barred, 0]).all(2).any(1)
+        if kept.any():
+            images.append(image.with_pairs(kept | barred, np.ones(len(image.boxes), bool)))
     vocabulary = replace(split.annotations.vocabulary, unseen=tuple(unseen.nonzero()[0].tolist()))
     return replace(split, annotations=Annotations(vocabulary, images))

@@ -1,15 +1,13 @@
 """An image and its labels → the view that the extractors see."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageEnhance
 
+from hoibench.data.images import read_image, to_rgb
 from hoibench.errors import UserError
-from hoibench.files import reading
 from hoibench.recipe import Augment
 from hoibench.structures.annotations import ImageLabels, Split, View
 
@@ -52,7 +50,7 @@ def make_view(
     split: Split, index: int, transform: Transform, image_size: int, with_pixels: bool
 ) -> View:
     labels = split.annotations.images[index]
-    pixels = _load(split, labels) if with_pixels else None
+    pixels = load_image(split, labels) if with_pixels else None
     size = pixels.size if pixels is not None else labels.size or _extent(labels)
     view = View(replace(labels, size=size), pixels, size)
     scale = image_size / RECIPE_SIZE
@@ -65,13 +63,8 @@ def make_view(
         short_side, *window = transform.crop
         # The limit on the long side only keeps a very thin image from growing without bound.
         view = _crop(_resize(view, short_side * scale, 8 * image_size), window, scale)
-    return _resize(view, transform.short_side * scale, LONGEST_SIDE * scale)
-
-
-@contextmanager
-def open_image(path: Path) -> Iterator[Image.Image]:
-    with reading(path, Image.DecompressionBombError), Image.open(path) as file:
-        yield file
+    resized = _resize(view, transform.short_side * scale, LONGEST_SIDE * scale)
+    return replace(resized, unresized=view.pixels, zoom=transform.short_side * scale / RECIPE_SIZE)
 
 
 def _extent(labels: ImageLabels) -> tuple[int, int]:
@@ -80,24 +73,19 @@ def _extent(labels: ImageLabels) -> tuple[int, int]:
     return width, height
 
 
-def _load(split: Split, labels: ImageLabels) -> Image.Image:
-    if callable(split.images):
-        source, image = labels.name, split.images(labels.name).convert("RGB")
+def load_image(split: Split, labels: ImageLabels) -> Image.Image:
+    if isinstance(split.images, Path):
+        source, image = (
+            split.images / labels.name,
+            read_image(split.images / labels.name, split.upright),
+        )
     else:
-        assert isinstance(split.images, Path)
-        path = split.images / labels.name
-        with open_image(path) as file:
-            # Pillow would clip 16-bit grey at 255, which turns the picture white.
-            grey16 = file.mode.startswith("I;16")
-            source, image = (
-                str(path),
-                (file.point(lambda v: v / 256) if grey16 else file).convert("RGB"),
-            )
+        assert split.images is not None
+        source, image = Path(labels.name), to_rgb(split.images(labels.name))
     if len(labels.boxes) and labels.size and image.size != labels.size:
         raise UserError(
             f"{source}: the image is {image.width}×{image.height}, but its annotation says "
-            f"{labels.size[0]}×{labels.size[1]}. Boxes refer to the image as stored, before any "
-            "EXIF rotation."
+            f"{labels.size[0]}×{labels.size[1]}."
         )
     return image
 
@@ -114,7 +102,8 @@ def _resize(view: View, short_side: float, longest_side: float) -> View:
     least, most = sorted((width, height))
     # Rounded as DETR rounds: one pixel more or less visibly moves its small boxes.
     short = max(1, round(min(short_side, longest_side * least / most)))
-    size = (short * width // least, short * height // least)
+    long = min(short * most // least, round(2 * longest_side))  # a line of pixels is squeezed
+    size = (short, long) if width < height else (long, short)
     scale = (size[0] / width, size[1] / height)
     boxes = view.labels.boxes * (scale * 2)
     pixels = view.pixels and view.pixels.resize(size, Image.Resampling.BILINEAR)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torchvision.transforms.v2.functional import normalize, pil_to_tensor
 
 from hoibench.errors import UserError
-from hoibench.structures.vocabulary import NO_OBJECT, Vocabulary, canonical
+from hoibench.structures.vocabulary import NO_OBJECT, Vocabulary
 
 IMAGENET_MEAN, IMAGENET_STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 
@@ -19,11 +19,15 @@ def freeze(network: nn.Module, device: torch.device) -> None:
 
 def labels_of_rows(names: Sequence[str], vocabulary: Vocabulary, device: torch.device) -> Tensor:
     """For each of a detector's classes, the vocabulary's object or -1."""
-    known = [canonical(name) for name in names]
-    in_use = {obj for obj, _ in vocabulary.class_names} - {NO_OBJECT}
-    if unknown := sorted(name for name in in_use if canonical(name) not in known):
-        raise UserError(f"The detector cannot find these objects: {', '.join(unknown)}.")
-    return torch.tensor([vocabulary.object_index.get(name, -1) for name in known], device=device)
+    labels = [vocabulary.find_object(name) for name in names]
+    in_use = {vocabulary.person, *vocabulary.class_objects.tolist()}
+    in_use -= {vocabulary.find_object(NO_OBJECT)}
+    if unknown := sorted(vocabulary.objects[index] for index in in_use - {*labels}):
+        raise UserError(
+            f"The detector cannot find these objects: {', '.join(unknown)}. "
+            "Train one that can with `hoibench finetune`."
+        )
+    return torch.tensor(labels, device=device)
 
 
 def to_input(

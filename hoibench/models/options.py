@@ -48,7 +48,12 @@ class ReleasedModel(FocalModel):
     def detector_options(self) -> dict[str, Any]:
         if self.weights is None:
             return {}
-        return {"weights": self.weights, "no_object_instance": False, **self.selection}
+        return {
+            "weights": self.weights,
+            "no_object_instance": False,
+            "features_by_rank": True,
+            **self.selection,
+        }
 
     def caveat(self) -> str:
         if self.trains():

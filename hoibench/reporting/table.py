@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hoibench.reporting.rows import Row
-    from hoibench.structures.results import SweepResults
+    from hoibench.structures.results import RunRecord, SweepResults
 
 STANDARD_SUBSETS = ("full", "rare", "non_rare", "unseen", "seen", "mean_24", "mean_25", "mean_26")
 OTHER_TITLES = {
@@ -125,8 +126,11 @@ def _seeds(row: Row) -> str:
 
 
 def _parameters(row: Row) -> str:
-    sizes = [one.training.trainable_parameters for one in row.outcomes if one.training]
-    return f"{sizes[0] / 1e6:.2f}M" if sizes else DASH
+    for one in row.outcomes:
+        if one.training:
+            sizes = [x.trainable_parameters for x in (one.training, one.pruning) if x]
+            return " + ".join(f"{size / 1e6:.2f}M" for size in sizes if size) or "0"
+    return DASH
 
 
 def _footnotes(rows: list[Row]) -> list[str]:
@@ -138,15 +142,21 @@ def _footnotes(rows: list[Row]) -> list[str]:
     ] * bool(untrained)
 
 
-def _caption(rows: list[Row]) -> str:
-    settings = defaultdict(list)
+def _grouped(rows: list[Row], describe: Callable[[RunRecord], str]) -> list[str]:
+    """A sentence for each description, which names its rows if they are not all alike."""
+    names = defaultdict(list)
     for row in rows:
         if row.first:
-            settings[f"{row.first.scored_on}, {row.first.protocol} protocol"].append(row.name)
-    sentences = [
-        f"Scored on {setting}" + (f": {'; '.join(names)}." if len(settings) > 1 else ".")
-        for setting, names in settings.items()
+            names[describe(row.first)].append(row.name)
+    return [
+        text + (f", for {'; '.join(own)}." if len(names) > 1 else ".")
+        for text, own in names.items()
     ]
+
+
+def _caption(rows: list[Row]) -> str:
+    sentences = _grouped(rows, lambda run: f"Scored on {run.scored_on}, {run.protocol} protocol")
+    sentences += _grouped(rows, lambda run: f"Detector: {run.detectors}")
     several_seeds = any(len(row.runs) > 1 for row in rows)
     if several_seeds:
         sentences.append("Mean ± sample standard deviation over seeds.")
@@ -159,4 +169,4 @@ def _caption(rows: list[Row]) -> str:
             else "With one seed, its interval covers test images only, and nothing is marked "
             "significant."
         )
-    return " ".join([*sentences, "Params counts trainable parameters."])
+    return " ".join([*sentences, "Params are trainable ones: the model's + any pruner's."])

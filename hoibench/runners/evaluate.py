@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from hoibench.components import Dataset
-from hoibench.data.annotation_files import read_annotations
+from hoibench.data.annotation_files import read_annotations, read_both
 from hoibench.data.prediction_files import read_rows
-from hoibench.data.prediction_files.checks import resolve
+from hoibench.data.prediction_files.checks import doubts, resolve
 from hoibench.errors import UserError
 from hoibench.evaluation import bootstrap, diagnosis
 from hoibench.evaluation.intervals import Difference, Score, significant
 from hoibench.evaluation.protocols import PROTOCOLS, explain_gaps, find_protocol, scores_of
+from hoibench.files import reading
 from hoibench.registry import lookup
-from hoibench.runners.store import PREDICTIONS
+from hoibench.runners.store import PREDICTIONS, read_run
 from hoibench.structures.annotations import Annotations
 from hoibench.structures.predictions import Predictions
 from hoibench.structures.results import flatten
@@ -52,6 +53,10 @@ def evaluate(
             "notes": explain_gaps(settings, labels) + read.notes,
             **scores_of(settings),
         }
+        if labels.task == "triplets":
+            results[name]["classes"] = [
+                f"{verb} {obj}" for obj, verb in labels.vocabulary.class_names
+            ]
     return results if protocol.lower() == "all" else results[names[0]]
 
 
@@ -130,12 +135,30 @@ def load_truth(
     instances: File | None = None,
     zero_shot: str | None = None,
     train_annotations: File | None = None,
+    person: str = "person",
 ) -> Annotations:
     """`split` picks the file in a folder, and the variable in anno_bbox.mat.
 
     `instances` is V-COCO's COCO file, `zero_shot` a split of HICO-DET, and `train_annotations` the
-    file whose counts make a custom dataset's classes rare.
+    file whose counts make a custom dataset's classes rare. `person` is that dataset's name for one.
     """
+    truth = _read_truth(
+        dataset, annotations, split, instances, zero_shot, train_annotations, person
+    )
+    if not len(truth.triplets):
+        raise UserError(f"{annotations}: it has no annotated pair.")
+    return truth
+
+
+def _read_truth(
+    dataset: str,
+    annotations: File | None,
+    split: str,
+    instances: File | None,
+    zero_shot: str | None,
+    train_annotations: File | None,
+    person: str,
+) -> Annotations:
     name, _ = lookup("dataset", dataset)
     given = {"instances": instances, "zero_shot": zero_shot, "train": train_annotations}
     options = {option: str(value) for option, value in given.items() if value}
@@ -149,9 +172,9 @@ def load_truth(
     if path is None:
         raise UserError("A custom dataset needs --annotations FILE.")
     if train_annotations is None:
-        return read_annotations(path, split)
-    train = read_annotations(Path(train_annotations).expanduser(), "train")
-    return read_annotations(path, split, train.vocabulary).with_rare(train)
+        return read_annotations(path, split, None, person)
+    train, test = read_both(Path(train_annotations).expanduser(), path, person)
+    return test.with_rare(train)
 
 
 @dataclass(frozen=True)
@@ -163,8 +186,10 @@ class _Read:
 
 
 def _read(path: File, labels: Annotations) -> _Read:
-    named = read_rows(Path(path).expanduser())
+    path = Path(path).expanduser()
+    named = read_rows(path / PREDICTIONS if (path / PREDICTIONS).is_file() else path)
     rows, notes = resolve(named, labels)
+    notes += doubts(rows, labels)
     missed = int((np.bincount(rows.images, minlength=len(labels.images)) == 0).sum())
     if missed:
         notes.append(
@@ -185,4 +210,11 @@ def _paired_files(a: Path, b: Path) -> list[list[Path]]:
     if seeds[0].keys() != seeds[1].keys():
         first, second = (", ".join(side) or "no seed folder" for side in seeds)
         raise UserError(f"Both sides need the same seeds: {a} has {first}, and {b} has {second}.")
+    for folder, side in zip((a, b), seeds, strict=True):
+        with reading(folder, ValueError):
+            if len({read_run(file.parent).setup for file in side.values()}) > 1:
+                raise UserError(
+                    f"{folder}: its seeds were run with different settings. Run the sweep again "
+                    "with all of them, or compare two files."
+                )
     return [[*side.values()] for side in seeds]

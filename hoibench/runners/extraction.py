@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from hoibench.config.schema import RowConfig
-from hoibench.evaluation.detector import Boxes
+from hoibench.evaluation.coco import Boxes
 from hoibench.extractors.clip.prompts import object_prompts, scene_prompt
 from hoibench.extractors.proposals import select_proposals
 from hoibench.files import digest
-from hoibench.models.layers.losses import assign_verbs
+from hoibench.models.layers.losses import assign_verbs, seen_pairs
 from hoibench.options import Needs
 from hoibench.structures.annotations import View
 from hoibench.structures.features import (
@@ -70,9 +70,15 @@ class _Once(dict[Hashable, Any]):
 class Extractors:
     """The frozen networks of the rows that share a detector network, each built on first use."""
 
-    def __init__(self, config: RowConfig, vocabulary: Vocabulary, device: torch.device) -> None:
+    def __init__(
+        self,
+        config: RowConfig,
+        vocabulary: Vocabulary,
+        device: torch.device,
+        detector: DetectorNetwork | None = None,
+    ) -> None:
         self.vocabulary, self.device = vocabulary, device
-        self.detector: DetectorNetwork = config.detector.build(vocabulary, device)
+        self.detector = detector or config.detector.build(vocabulary, device)
         self._built = _Once()
 
     def head_inputs(self, config: RowConfig) -> HeadInputs:
@@ -103,6 +109,9 @@ class Extractors:
         verbs = once(
             ("verbs", request.selection), lambda: assign_verbs(features, labels, self.vocabulary)
         )
+        if training and self.vocabulary.unseen:
+            shown = seen_pairs(features, verbs, self.vocabulary)
+            features, verbs = replace(features, pairs=features.pairs[shown]), verbs[shown]
         if not request.needs & Needs.FEATURE_MAP:  # it is most of a remembered image's memory
             features = replace(features, feature_map=None, map_sizes=None)
         if len(features.pairs):  # no head is shown an image without a pair

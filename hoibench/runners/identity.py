@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from hoibench.components import Dataset, Pruner
+from hoibench.components import Component, Dataset, Pruner
 from hoibench.config.schema import RowConfig
+from hoibench.data.checks import Problem
 from hoibench.data.splits import Splits, load_splits
 from hoibench.errors import UserError
 from hoibench.evaluation.protocols import find_protocol
@@ -20,6 +21,7 @@ from hoibench.version import REVISION
 class Identity:
     id: str
     inputs: dict[str, str]  # what was read → the hash of its content
+    setup: str = ""  # the same for all seeds
 
 
 class Inputs:
@@ -27,6 +29,7 @@ class Inputs:
 
     def __init__(self) -> None:
         self._splits: dict[str, Splits] = {}
+        self._checked: set[tuple] = set()
         self._digest_resource = cache(digest_resource)
         self._digest_labels = cache(_digest_labels)
         self._digest_images = cache(_digest_images)
@@ -46,7 +49,8 @@ class Inputs:
                 inputs[f"{component.kind} {component.name} code"] = component.code
             if not isinstance(component, Dataset):
                 for index, (option, resource) in enumerate(component.resources(needs)):
-                    key = f"{component.kind} {component.name} {option} {index}"
+                    kind = "test detector" if component is config.test_detector else component.kind
+                    key = f"{kind} {component.name} {option} {index}"
                     inputs[key] = self._digest_resource(resource)
         splits = self.splits(config.dataset)
         try:
@@ -57,15 +61,29 @@ class Inputs:
         if isinstance(config.model if training else config.pruner, Pruner):
             read["calibration"] = splits.calibration
         for role, split in read.items():
-            if needs & Needs.KEYPOINTS:
-                config.pose.check(config.dataset, split)
             inputs[f"{role} labels"] = self._digest_labels(split, role == "scored")
             if needs & Needs.PIXELS and split.images is None:
                 raise config.dataset.mistake("name", "This row reads pixels: 'images' is needed.")
-            if needs & Needs.PIXELS and isinstance(split.images, Path):
+            is_read = config.learns or role == "scored"
+            if needs & Needs.PIXELS and is_read and isinstance(split.images, Path):
                 inputs[f"{role} images"] = self._digest_images(split, split.images)
+        self._check(config, splits, training)
         settings = config.settings(needs, training, paths=False)
-        return Identity(digest([REVISION, seed, settings, inputs]), inputs)
+        return Identity(
+            digest([REVISION, seed, settings, inputs]), inputs, digest([REVISION, settings, inputs])
+        )
+
+    def _check(self, config: RowConfig, splits: Splits, training: bool) -> None:
+        both = [splits.train] if training else [splits.train, splits.scored]
+        served: list[tuple[Component, list[Split]]] = [(config.detector, both)]
+        if config.test_detector and not training:
+            served = [(config.test_detector, [splits.scored])]
+        if config.needs(training) & Needs.KEYPOINTS:
+            served.append((config.pose, both))
+        for component, own in served:
+            if (key := (component.model_dump_json(), *own)) not in self._checked:
+                component.check(config.dataset, own)
+                self._checked.add(key)
 
 
 def _digest_labels(split: Split, scored: bool) -> str:
@@ -83,4 +101,7 @@ def _digest_labels(split: Split, scored: bool) -> str:
 
 
 def _digest_images(split: Split, folder: Path) -> str:
-    return digest_files([folder / image.name for image in split.annotations.images])
+    paths = [folder / image.name for image in split.annotations.images]
+    if missing := [str(path) for path in paths if not path.is_file()]:
+        raise UserError(str(Problem(f"Missing images of {split.name}", missing)))
+    return digest_files(paths)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from hoibench.components import TRAINING_IMAGES
 from hoibench.config.schema import RowConfig
 from hoibench.config.sweep import Row, Sweep, load_sweep
 from hoibench.errors import UserError
@@ -15,6 +16,13 @@ from hoibench.runners.identity import Identity, Inputs
 from hoibench.runners.store import Store, folder_names
 
 T = TypeVar("T")
+
+
+def source_of(config: RowConfig) -> str:
+    """Rows with the same source read the same images through the same detector network."""
+    detector = config.detector.settings(config.needs(), training=True)
+    network = {key: detector[key] for key in detector.keys() - config.detector.selection}
+    return digest([config.dataset.source(), network])
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +35,7 @@ class Training:
 
     @property
     def source(self) -> str:
-        """Those with the same source read the same images through the same detector network."""
-        detector = self.config.detector.settings(self.config.needs())
-        network = {key: detector[key] for key in detector.keys() - self.config.detector.selection}
-        return digest([self.config.dataset.source(), network])
+        return source_of(self.config)
 
     @property
     def stream(self) -> str:
@@ -54,6 +59,10 @@ class Run:
     @property
     def source(self) -> str:
         return self.training.source
+
+    @property
+    def test_source(self) -> str:
+        return source_of(self.row.config.at_test())
 
 
 @dataclass(frozen=True)
@@ -111,11 +120,11 @@ def _absent(config: RowConfig, must_exist: bool) -> list[str]:
     absent = []
     for component in config.components():
         for option, resource in component.resources(config.needs()):
-            if find(resource):
+            if find(resource) or (option == TRAINING_IMAGES and not config.learns):
                 continue
             if must_exist and isinstance(resource, Path):
                 error = component.mistake(option, f"{resource} does not exist.")
-                raise UserError(f"{error} See the option '{component.kind}.{option}'.")
+                raise UserError(f"{error} See the option '{component.kind}.{option.split()[0]}'.")
             absent.append(str(resource))
     return absent
 

@@ -9,7 +9,7 @@ import torch
 
 from hoibench.components import Pruner
 from hoibench.config.schema import RowConfig
-from hoibench.evaluation.detector import Boxes
+from hoibench.evaluation.coco import Boxes
 from hoibench.runners.device import reseed
 from hoibench.runners.extraction import Example, Extractors, Request
 from hoibench.runners.failure import Fallible, NotFinite
@@ -69,6 +69,15 @@ class Predictor(Fallible):
                 if batch:
                     self._predict(batch)
 
+    def predict_one(self, example: Example) -> Predictions:
+        """Apart from any other image."""
+        del self.parts[1:], self.detections[:], self.proposals[:]
+        self.feed(0, example)
+        self.flush()
+        if failure := self.failure:
+            raise RuntimeError(failure)
+        return self.predictions()
+
     def predictions(self) -> Predictions:
         images, boxes, classes, scores = map(np.concatenate, zip(*self.parts, strict=True))
         return Predictions(images, boxes, classes, scores)
@@ -79,7 +88,7 @@ class Predictor(Fallible):
         classes = self.class_table[features.labels[features.pairs[:, 1]]]  # (P, K)
         pair, verb = (classes >= 0).nonzero(as_tuple=True)
         scores = self.head.scores(features)[pair, verb].float()
-        image = features.pair_image[pair]
+        image, self.last_pairs = features.pair_image[pair], pair.cpu().numpy()
         if not scores.isfinite().all():
             culprit = list(batch.values())[int(image[~scores.isfinite()][0])]
             raise NotFinite(f"A score for {culprit.name} is not finite.")

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from hoibench.components import Pruner
 from hoibench.evaluation.pruning import pruning_scores
@@ -17,7 +18,7 @@ from hoibench.runners.stream import Stream
 from hoibench.runners.training import Trainee
 from hoibench.structures.annotations import Split
 from hoibench.structures.features import Features
-from hoibench.structures.vocabulary import Vocabulary
+from hoibench.structures.vocabulary import NO_OBJECT, Vocabulary
 
 QUANTILES = 1000
 BATCH_SIZE = 16
@@ -25,7 +26,8 @@ BATCH_SIZE = 16
 
 class Sieve:
     def __init__(self, head: PrunerHead, vocabulary: Vocabulary) -> None:
-        self.head, self.absent, self.threshold = head.eval(), vocabulary.absent, 0.0
+        self.head, self.threshold = head.eval(), 0.0
+        self.absent = vocabulary.find_object(NO_OBJECT)
         self.seen = [(np.zeros(0, np.float32), np.zeros(0, bool))]  # each pair's score and truth
 
     def set_threshold(self, options: Pruner, true_pair_scores: list[float]) -> None:
@@ -36,19 +38,32 @@ class Sieve:
 
     @torch.no_grad()
     def __call__(self, examples: Sequence[Example]) -> list[Example]:
-        features = Features.concatenate([example.features for example in examples])
-        scores = self.head.scores(features).float()
-        if not scores.isfinite().all():
-            raise NotFinite(f"The pruner's score is not finite in the batch of {examples[0].name}.")
-        true = self.head.is_true(torch.cat([example.verbs for example in examples]))
-        # A person's pair with "no object" is no candidate pair, and always stays.
-        real = features.labels[features.pairs[:, 1]] != (-1 if self.absent is None else self.absent)
-        self.seen.append((scores[real].cpu().numpy(), true[real].cpu().numpy()))
-        kept = ((scores >= self.threshold) | ~real).split([len(one.verbs) for one in examples])
+        # A person's pair with "no object" is no candidate: the pruner never sees it, and it stays.
+        real = [one.features.labels[one.features.pairs[:, 1]] != self.absent for one in examples]
+        kept = [~own for own in real]
+        shown = [n for n, own in enumerate(real) if own.any()]
+        if shown:
+            images = [self._without_absent(examples[n].features, real[n]) for n in shown]
+            scores = self.head.scores(Features.concatenate(images)).float()
+            if not scores.isfinite().all():
+                raise NotFinite(f"The pruner's score is not finite near {examples[0].name}.")
+            true = self.head.is_true(torch.cat([examples[n].verbs[real[n]] for n in shown]))
+            self.seen.append((scores.cpu().numpy(), true.cpu().numpy()))
+            passed = (scores >= self.threshold).split([len(image.pairs) for image in images])
+            for n, own in zip(shown, passed, strict=True):
+                kept[n][real[n]] = own
         return [
             replace(one, features=replace(one.features, pairs=one.features.pairs[own]))
             for one, own in zip(examples, kept, strict=True)
         ]
+
+    @staticmethod
+    def _without_absent(image: Features, real: Tensor) -> Features:
+        if real.all():
+            return image
+        names = "boxes", "scores", "labels", "image", "appearance", "keypoints"
+        rest = {name: x[:-1] for name in names if (x := getattr(image, name)) is not None}
+        return replace(image, pairs=image.pairs[real], **rest)  # it is the last instance
 
     def scores(self) -> dict[str, float | None]:
         scores, true = map(np.concatenate, zip(*self.seen, strict=True))

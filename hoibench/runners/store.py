@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from safetensors import SafetensorError, safe_open
 
 from hoibench.errors import UserError
 from hoibench.files import digest, reading, write_text
@@ -140,9 +141,11 @@ class Store:
                 self._note(folder)
 
     def _note(self, folder: Path) -> None:
-        with suppress(OSError, ValueError):  # work with a damaged record counts as not done
+        with suppress(OSError, ValueError, SafetensorError):  # damaged work counts as not done
             if all((folder / name).is_file() for name in TRAINING_FILES):
-                self._trainings[folder] = read_training(folder).id
+                with safe_open(folder / WEIGHTS, "numpy"):
+                    self._trainings[folder] = read_training(folder).id
                 self._note(folder / PRUNER)
-                if (folder / PREDICTIONS).is_file():
+                whole = not (folder / PRUNER).exists() or folder / PRUNER in self._trainings
+                if whole and (folder / PREDICTIONS).is_file():
                     self._runs[folder] = read_run(folder).id

@@ -82,7 +82,8 @@ def _collect(plan: Plan, failures: dict[Run, str]) -> SweepResults:
             outcomes.append(Outcome(one.row.name, one.seed, failure=cause))
             continue
         record, training = layout.read_run(one.folder), layout.read_training(one.folder)
-        outcomes.append(Outcome(one.row.name, one.seed, record, training))
+        pruning = layout.read_training(one.folder / layout.PRUNER) if one.pruning else None
+        outcomes.append(Outcome(one.row.name, one.seed, record, training, pruning))
         notes += record.notes
     if older := [one.variant for one in outcomes if one.training and one.training.code != code]:
         notes.append(

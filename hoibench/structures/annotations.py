@@ -68,13 +68,13 @@ class Annotations:
         return np.bincount(self.triplets.classes, minlength=len(self.vocabulary.classes))
 
     def with_rare(self, train: Annotations) -> Annotations:
-        """Add Rare and Non-Rare by the training counts, unless the file lists its own."""
+        """Add Rare and Non-Rare by the training counts, unless a file lists its own."""
         if self.task != "triplets" or "rare" in self.subsets:
             return self
-        rare = train.class_counts() < RARE_BELOW
+        rare = train.subsets.get("rare", train.class_counts() < RARE_BELOW)
         return replace(self, subsets={"rare": rare, "non_rare": ~rare} | self.subsets)
 
-    def select(self, indices: NDArray[np.int64]) -> Annotations:
+    def select(self, indices: NDArray[np.int64] | list[int]) -> Annotations:
         known = None if self.known_objects is None else self.known_objects[indices]
         return replace(self, images=[self.images[i] for i in indices], known_objects=known)
 
@@ -94,6 +94,7 @@ class Split:
     annotations: Annotations
     # The folder that holds the images, or a function that makes an image from its name.
     images: Path | Callable[[str], Image] | None
+    upright: bool = False  # boxes refer to an image as its EXIF tag turns it
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +107,15 @@ class View:
     # A stored point is here at point * scale + shift. A mirrored view has a negative x scale.
     scale: tuple[float, float] = (1, 1)
     shift: tuple[float, float] = (0, 0)
+    # For a detector that resizes by itself: the pixels before the last resize, and how much larger
+    # than its usual size it should make them.
+    unresized: Image | None = None
+    zoom: float = 1
+
+    def place(self, boxes: ArrayLike) -> NDArray[np.float64]:
+        """(N, 4) stored boxes → where they are in this view, cut off at its edges."""
+        corners = np.reshape(boxes, (-1, 2, 2)) * self.scale + self.shift
+        return np.sort(corners, 1).clip(0, self.size).reshape(-1, 4)
 
     def moved(
         self, labels: ImageLabels, pixels: Image | None, scale: ArrayLike = 1, shift: ArrayLike = 0

@@ -35,6 +35,7 @@ class TrainingRecord(BaseModel):
     objects: list[str]
     verbs: list[str]
     classes: list[tuple[int, int]]
+    person: str
     true_pair_scores: list[float] = []  # a pruner's: their 1,001 quantiles on the calibration split
 
 
@@ -43,11 +44,13 @@ class RunRecord(BaseModel):
 
     format: int = FORMAT
     id: str
+    setup: str  # a hash that the seeds of one row share
     inputs: dict[str, str]
     protocol: str
     headline: str  # the metric that tables lead with
     scored_on: str  # in words
     scored_labels: str  # a hash; only runs that agree in it can be compared
+    detectors: str  # in words; both, if training and test differ
     detector_trained_on: str
     detector_saw_test: bool
     untrained: list[str]  # the components that have random weights
@@ -69,6 +72,7 @@ class Outcome:
     seed: int
     run: RunRecord | None = None
     training: TrainingRecord | None = None
+    pruning: TrainingRecord | None = None
     failure: str = ""
 
 

@@ -49,15 +49,21 @@ class Vocabulary:
     objects: tuple[str, ...]  # O names
     verbs: tuple[str, ...]  # K names
     classes: tuple[tuple[int, int], ...]  # C interactions as (object, verb)
+    person_name: str = "person"
     unseen: tuple[int, ...] = ()  # the classes that training must not see, not even as negatives
 
     @classmethod
     def of(
-        cls, classes: Sequence[tuple[str, str]], objects: Sequence[str], verbs: Sequence[str]
+        cls,
+        classes: Sequence[tuple[str, str]],
+        objects: Sequence[str],
+        verbs: Sequence[str],
+        person_name: str = "person",
     ) -> Self:
         """From each class's object and verb by name."""
-        numbered = tuple((objects.index(obj), verbs.index(verb)) for obj, verb in classes)
-        return cls(tuple(objects), tuple(verbs), numbered)
+        object_of, verb_of = ({name: n for n, name in enumerate(own)} for own in (objects, verbs))
+        numbered = tuple((object_of[obj], verb_of[verb]) for obj, verb in classes)
+        return cls(tuple(objects), tuple(verbs), numbered, person_name)
 
     @cached_property
     def class_names(self) -> list[tuple[str, str]]:
@@ -80,7 +86,7 @@ class Vocabulary:
 
     @property
     def person(self) -> int:
-        return self.object_index["person"]
+        return self.object_index[canonical(self.person_name)]
 
     @cached_property
     def class_objects(self) -> NDArray[np.int64]:
@@ -101,6 +107,12 @@ class Vocabulary:
     def trained_verbs(self) -> NDArray[np.bool_]:
         """(O, K) whether the object and verb make a class that is trained."""
         return (self.class_table >= 0) & ~np.isin(self.class_table, self.unseen)
+
+    def find_object(self, name: str) -> int:
+        """A detector's class among the objects, or -1. Its "person" is whoever acts here."""
+        return self.object_index.get(
+            canonical(name), self.person if canonical(name) == "person" else -1
+        )
 
     def find_class(self, object_name: str, verb_name: str) -> int:
         """The class with these names in any known spelling, or -1."""

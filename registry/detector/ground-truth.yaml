@@ -1,1 +1,1 @@
-component: hoibench.extractors.ground_truth:GroundTruth
+component: hoibench.extractors.stored_boxes:GroundTruth

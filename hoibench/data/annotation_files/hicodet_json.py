@@ -35,9 +35,9 @@ class _File(BaseModel):
     rare: list[NonNegativeInt] | None = None
 
 
-def parse(document: Any) -> Annotations:
+def parse(document: Any, person: str) -> Annotations:
     file = _File.model_validate(document)
-    vocabulary = _vocabulary(file)
+    vocabulary = _vocabulary(file, person)
     unknown: list[Size | None] = [None] * len(file.filenames)
     sizes = file.size or unknown
     if not len(file.filenames) == len(sizes) == len(file.annotation):
@@ -61,7 +61,7 @@ def parse(document: Any) -> Annotations:
     return replace(annotations, subsets={"rare": rare, "non_rare": ~rare})
 
 
-def _vocabulary(file: _File) -> Vocabulary:
+def _vocabulary(file: _File, person: str) -> Vocabulary:
     rows = sorted(file.correspondence)
     if not rows or [row[0] for row in rows] != list(range(len(rows))):
         raise ValueError("'correspondence' must number its classes 0, 1, 2, … without gaps")
@@ -74,7 +74,7 @@ def _vocabulary(file: _File) -> Vocabulary:
     require_distinct("'objects'", map(canonical, file.objects))
     require_distinct("'verbs'", map(canonical, file.verbs))
     require_distinct("'correspondence'", (f"{file.verbs[v]} {file.objects[o]}" for o, v in classes))
-    vocabulary = Vocabulary(tuple(file.objects), tuple(file.verbs), classes)
-    if "person" not in vocabulary.object_index:
-        raise ValueError("'objects' has no 'person'")
+    vocabulary = Vocabulary(tuple(file.objects), tuple(file.verbs), classes, person)
+    if canonical(person) not in vocabulary.object_index:
+        raise ValueError(f"'objects' has no '{person}'. Name yours with the option 'person'")
     return vocabulary

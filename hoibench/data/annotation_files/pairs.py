@@ -36,6 +36,8 @@ def from_pairs(
     if (bad := ~(instances[:, 2:] >= instances[:, :2]).all(1)).any():
         name = names[int(np.searchsorted(ends, bad.argmax() // 2, side="right"))]
         raise ValueError(f"{name}: a box is inverted. Boxes are x1, y1, x2, y2")
+    if len(instances) and instances.max() <= 2:
+        raise ValueError("the boxes lie between 0 and 1. They must be in pixels")
     objects = np.stack(
         [np.full(len(classes), vocabulary.person), vocabulary.class_objects[classes]]
     )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from platformdirs import user_data_path
 from pydantic import Field
 
-from hoibench.components import Dataset
+from hoibench.components import TRAINING_IMAGES, Dataset
 from hoibench.errors import UserError
 from hoibench.options import Needs
 from hoibench.resources import Resource
@@ -40,7 +40,7 @@ class HicoDet(Dataset):
         for split in FILES:
             yield "root", _annotation_file(self.root, split)
             if needs & Needs.PIXELS:
-                yield "root", self._images(split)
+                yield TRAINING_IMAGES if split == "train" else "root", self._images(split)
 
     def load(self) -> tuple[Split, Split]:
         from hoibench.structures.annotations import Split

@@ -14,6 +14,7 @@ from hoibench.structures.predictions import Predictions
 from hoibench.structures.vocabulary import Vocabulary, canonical
 
 NORMALISED_BELOW = 2.5  # boxes may reach a little past 1, and some readers add 1
+FAR_OUTSIDE = 1.2  # times the image's size
 V_COCO_VERBS = {canonical(verb): index for index, verb in enumerate(v_coco.VERBS)} | {
     action: v_coco.VERBS.index(f"{action}_agent")
     for action, roles in v_coco.ROLES.items()
@@ -42,8 +43,41 @@ def check_numbers(rows: Rows, v_coco_rules: bool) -> None:
         rows.refuse(
             (x2 < x1) | (y2 < y1), f"the {who}'s box is inverted. Boxes are x1, y1, x2, y2."
         )
-    if len(rows.boxes) and rows.boxes[:, 2:4].max() < NORMALISED_BELOW:
-        raise UserError(f"{rows.source}: the boxes lie between 0 and 1. They must be in pixels.")
+        # On V-COCO, four zeros and UPT's box of 0.1 mean "no object".
+        tiny, given = np.maximum(x2, y2) < NORMALISED_BELOW, np.maximum(x2, y2) > 0.11
+        if 2 * np.count_nonzero(tiny & given) > np.count_nonzero(given):
+            raise UserError(
+                f"{rows.source}: the boxes lie between 0 and 1. They must be in pixels."
+            )
+
+
+def doubts(rows: Predictions, annotations: Annotations) -> Notes:
+    """What is scored as it stands, but is more likely a slip than meant."""
+    notes = []
+    sizes = np.array([image.size or (np.inf, np.inf) for image in annotations.images], np.float32)
+    limits = FAR_OUTSIDE * sizes.T.take(rows.images, axis=1)
+    outside = np.count_nonzero((rows.boxes[:, 2] > limits[0]) | (rows.boxes[:, 3] > limits[1]))
+    if outside > len(rows) / 100:
+        notes.append(f"{outside:,} rows reach far outside their image. Are they in resized pixels?")
+    # A row's numbers, mixed into one, are equal only for copies. UPT's score-0 rows are copies.
+    mixed = rows.scores + np.pi * rows.images + np.e * rows.classes
+    for edge, factor in zip(rows.boxes.T, np.sqrt([2, 3, 5, 7, 11, 13, 17, 19]), strict=True):
+        mixed += factor * np.fmax(edge, -1e6)  # fmax, because a missing object is NaN
+    mixed = np.sort(mixed[rows.scores != 0])
+    if (copies := np.count_nonzero(mixed[1:] == mixed[:-1])) > len(mixed) / 100:
+        notes.append(
+            f"{copies:,} rows repeat another one, and count as errors. Were shards joined twice?"
+        )
+    if annotations.task == "v-coco":
+        empty = np.isnan(rows.boxes[:, 4:]).sum(1)
+        if partly := np.count_nonzero((empty > 0) & (empty < 4)):
+            notes.append(f"{partly:,} object boxes are partly empty, and match nothing.")
+        scored = {
+            *annotations.vocabulary.class_verbs[np.bincount(rows.classes).nonzero()[0]].tolist()
+        }
+        if silent := [verb for index, verb in enumerate(v_coco.VERBS) if index not in scored]:
+            notes.append(f"{len(silent)} verbs have no row and score 0, such as {silent[0]}.")
+    return notes
 
 
 def resolve_triplets(
@@ -77,12 +111,14 @@ def v_coco_rows(rows: Rows, with_agents: bool = True) -> tuple[Rows, Notes]:
         rows.images.numbered(v_coco.image_id) < 0,
         lambda row: f"'{rows.images[row]}' does not end in a COCO image id.",
     )
-    if not (with_agents and len(verbs)) or (verbs >= len(v_coco.ROLE_VERBS)).any():
+    agent_of = np.array([v_coco.VERBS.index(v_coco.agent_verb(verb)) for verb in v_coco.VERBS])
+    lacks_agent = (np.bincount(verbs, minlength=len(agent_of)) == 0)[agent_of]
+    copied = np.flatnonzero(lacks_agent[verbs] & with_agents)
+    if not len(copied):
         return rows, []
-    agents = np.array([v_coco.VERBS.index(v_coco.agent_verb(verb)) for verb in v_coco.ROLE_VERBS])
-    twice = rows.select(np.tile(np.arange(len(verbs)), 2))
-    twice = replace(twice, verbs=Names(np.concatenate([verbs, agents[verbs]]), v_coco.VERBS))
-    return twice, ["No row has an <action>_agent verb, so each role's score is its agent's too."]
+    both = rows.select(np.concatenate([np.arange(len(verbs)), copied]))
+    both = replace(both, verbs=Names(np.append(verbs, agent_of[verbs[copied]]), v_coco.VERBS))
+    return both, ["Where an action has no <action>_agent row, its roles' scores stand for those."]
 
 
 def _resolve_v_coco(rows: Rows, annotations: Annotations) -> tuple[Predictions, Notes]:
@@ -112,8 +148,11 @@ def _resolve_v_coco(rows: Rows, annotations: Annotations) -> tuple[Predictions, 
 def _image_finder(names: Sequence[str]) -> Callable[[str], int]:
     """Finds an image by its name, less any folders before it that the annotations do not have."""
     index_of = {name: index for index, name in enumerate(names)}
+    case_matters = len({name.casefold() for name in names}) < len(index_of)
+    index_of = index_of if case_matters else {name.casefold(): n for name, n in index_of.items()}
 
     def find(name: str) -> int:
+        name = name if case_matters else name.casefold()
         parts = name.strip().replace("\\", "/").split("/")
         endings = ("/".join(parts[start:]) for start in range(len(parts)))
         return next((index_of[ending] for ending in (name, *endings) if ending in index_of), -1)

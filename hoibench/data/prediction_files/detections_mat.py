@@ -23,6 +23,8 @@ FILES = {  # name → the classes that are its rows
 def read(path: Path) -> Rows:
     """A folder of 80 files, or one file with all 600 classes."""
     files = {path / name: classes for name, classes in FILES.items()}
+    if path.is_dir() and not any(path.glob("detections_*.mat")):
+        raise UserError(f"{path}: a folder without detections_XX.mat files. Name a file in it.")
     cells, keys = [np.zeros((0, 9))], [(0, 0)]
     for file, classes in files.items() if path.is_dir() else [(path, [*range(len(CLASSES))])]:
         with matlab.variables(file, read_bytes(file, MAX_FILE_MB), "all_boxes") as (table,):

@@ -4,6 +4,7 @@ import csv
 import itertools
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -32,15 +33,23 @@ def write_csv(path: Path, rows: Rows) -> None:
     pyarrow.csv.write_csv(_to_table(rows, for_spreadsheets=True), path)
 
 
-def read_parquet(path: Path) -> Rows:
+def read_parquet(path: Path, scored: bool = True) -> Rows:
     with reading(path, pa.ArrowException):
-        header = _select(path, pyarrow.parquet.read_schema(path).names)
+        schema = pyarrow.parquet.read_schema(path)
+        header = _select(path, schema.names, scored)
+        for name in header:
+            if pa.types.is_nested(schema.field(name).type):
+                raise UserError(
+                    f"{path}: '{name}' holds lists. Give each triplet a row of its own."
+                )
         text = [header[COLUMNS.index(column)] for column in TEXT_COLUMNS]
         with pyarrow.parquet.ParquetFile(path, read_dictionary=text) as file:
-            return _to_rows(path, file.read(header).rename_columns(COLUMNS), first_row=1)
+            return _to_rows(
+                path, file.read(header).rename_columns(COLUMNS[: len(header)]), first_row=1
+            )
 
 
-def read_csv(path: Path) -> Rows:
+def read_csv(path: Path, scored: bool = True) -> Rows:
     with reading(path, pa.ArrowException, csv.Error):
         with path.open(encoding="utf-8-sig") as file:
             lines = list(itertools.islice(file, 50 * HEADER_WITHIN)) or [""]
@@ -52,24 +61,32 @@ def read_csv(path: Path) -> Rows:
         header, number, separator = max(
             readings, key=lambda reading: len({*map(_column_name, reading[0])} & {*COLUMNS})
         )
-        wanted = _select(path, header)
-        comma = separator != "," and re.search(r"\d,\d", "".join(lines[number + 1 :]))
+        wanted = _select(path, header, scored)
+        _refuse_cut_off(path, separator)
+        numeric = [
+            name
+            for name, column in zip(wanted, COLUMNS, strict=False)
+            if column not in TEXT_COLUMNS
+        ]
+        sample = csv.DictReader(lines[number + 1 :], header, restval="", delimiter=separator)
+        comma = separator != "," and any("," in row[name] for row in sample for name in numeric)
         text = pa.dictionary(pa.int32(), pa.string())
         conversion = pyarrow.csv.ConvertOptions(
             include_columns=wanted,
             decimal_point="," if comma else ".",
             column_types={
                 written: text if column in TEXT_COLUMNS else pa.float64()
-                for written, column in zip(wanted, COLUMNS, strict=True)
+                for written, column in zip(wanted, COLUMNS, strict=False)
             },
         )
 
-        parsing = pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
-        )
-
         def read(threads: bool) -> pa.Table:
+            parsing = pyarrow.csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=not threads,
+                ignore_empty_lines=False,  # so that rows keep their numbers
+                invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+            )
             start = pyarrow.csv.ReadOptions(
                 use_threads=threads, skip_rows=number + 1, column_names=header
             )
@@ -78,22 +95,47 @@ def read_csv(path: Path) -> Rows:
         try:
             table = read(threads=True)
         except pa.ArrowInvalid:
-            table = read(threads=False)  # fails again, and this time names the row
-        return _to_rows(path, table.rename_columns(COLUMNS), first_row=number + 2)
+            table = read(threads=False)  # copes with line breaks in cells, and names a bad row
+        return _to_rows(path, table.rename_columns(COLUMNS[: len(wanted)]), first_row=number + 2)
+
+
+def _refuse_cut_off(path: Path, separator: str) -> None:
+    """A file that was cut within its last cell would still parse."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 2**14))
+        *before, last = (
+            line.rpartition(separator.encode())[2] for line in file.read().split(b"\n")
+        )
+    if (
+        len(before) > 50
+        and last.strip()
+        and len(last) < min(len(one.strip()) for one in before[1:]) - 1
+    ):
+        raise UserError(
+            f"{path}: it seems cut off. If its last row is whole, end it with a line break."
+        )
 
 
 def _column_name(written: str) -> str:
     return canonical(written).replace(" ", "_")
 
 
-def _select(path: Path, header: list[str]) -> list[str]:
+def _select(path: Path, header: list[str], scored: bool) -> list[str]:
     """The header's own spelling of each of COLUMNS."""
-    names = [_column_name(written) for written in header]
-    for column in COLUMNS:
+    names, needed = [*map(_column_name, header)], COLUMNS if scored else COLUMNS[:-1]
+    for column in needed:
         if names.count(column) != 1:
             fault = "appears twice" if column in names else "is missing"
-            raise UserError(f"{path}: the column '{column}' {fault}. Needed: {', '.join(COLUMNS)}.")
-    return [header[names.index(column)] for column in COLUMNS]
+            raise UserError(f"{path}: the column '{column}' {fault}. Needed: {', '.join(needed)}.")
+    if "score" in names and not scored:
+        raise UserError(
+            f"{path}: it has a 'score' column, so these are predictions, not annotations."
+        )
+    return [header[names.index(column)] for column in needed]
+
+
+def as_frame(rows: Rows) -> Any:
+    return _to_table(rows).to_pandas().astype(dict.fromkeys(TEXT_COLUMNS, str))
 
 
 def _to_table(rows: Rows, for_spreadsheets: bool = False) -> pa.Table:
@@ -119,11 +161,12 @@ def _to_rows(path: Path, table: pa.Table, first_row: int) -> Rows:
         codes = column.indices.fill_null(len(names)) if column.null_count else column.indices
         return Names(codes.to_numpy(), [*names, ""])
 
-    boxes, (scores,) = numbers(*BOX_COLUMNS).T, numbers("score")
+    boxes = numbers(*BOX_COLUMNS).T
+    scores = numbers("score")[0] if "score" in table.column_names else np.zeros(len(boxes))
     columns = text("image"), boxes, text("object"), text("verb"), scores
     rows = Rows(path, *columns, lambda row: f"row {row + first_row}")
     # Spreadsheets save an empty row as a line of separators.
-    blank = np.isnan(scores)
+    blank = np.isnan(boxes[:, 0]) & ~(np.abs(scores) > 0)
     if blank.any():
         blank &= np.isnan(boxes).all(1) & (
             rows.images.numbered(lambda name: len(name.strip())) == 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from platformdirs import user_data_path
 from pydantic import Field
 
-from hoibench.components import Dataset
+from hoibench.components import TRAINING_IMAGES, Dataset
 from hoibench.options import Needs
 from hoibench.resources import Resource
 
@@ -45,7 +46,11 @@ class VCoco(Dataset):
         for split in (self.train, self.test):
             yield "root", _find(self.root, FILES[layout].format(split))
             if needs & Needs.PIXELS:
-                yield "root", self._images(split)
+                yield TRAINING_IMAGES if split == self.train else "root", self._images(split)
+
+    def was_seen_by(self, training_data: str) -> bool:
+        named = re.search(r"coco\W*_?(train)?\W*2017|train\W*2017", training_data, re.IGNORECASE)
+        return bool(named) and not re.search(r"minus|without|w/o|exc|remov", training_data.lower())
 
     def load(self) -> tuple[Split, Split]:
         from hoibench.structures.annotations import Split

@@ -24,5 +24,5 @@ def agent_verb(role_verb: str) -> str:
 
 def image_id(name: str) -> int:
     """COCO's id of 'COCO_val2014_000000000328.jpg', '000000000328.jpg' or '328'; else -1."""
-    found = re.search(r"(?:^|[_/\\])(\d{1,12})(?:\.[A-Za-z]+)?$", name.strip())
+    found = re.search(r"(?:^|[_/\\])(\d{1,12})(?:\.[A-Za-z]+|\.0)?$", name.strip())
     return int(found[1]) if found else -1

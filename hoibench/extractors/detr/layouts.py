@@ -5,6 +5,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
+from hoibench.errors import UserError
 from hoibench.weights import read_weights, renamed
 
 # The hub's names → MMDetection's, applied in order.
@@ -47,11 +48,17 @@ ORIGINAL = [
 ]
 
 
-def read_detr(path: Path) -> dict[str, Tensor]:
+def read_detector_part(path: Path) -> dict[str, Tensor]:
+    """A checkpoint of UPT or PViC holds its detector beside its head."""
     weights = read_weights(path)
-    # A checkpoint of UPT or PViC holds its detector beside its head.
     inner = {key: value for key, value in weights.items() if key.startswith("detector.")}
-    weights = renamed(inner, [(r"^detector\.", "")]) or weights
+    return renamed(inner, [(r"^detector\.", "")]) or weights
+
+
+def read_detr(path: Path) -> dict[str, Tensor]:
+    weights = read_detector_part(path)
+    if "transformer.level_embed" in weights:
+        raise UserError(f"{path}: these are H-DETR's weights. Set 'detector: h-detr-swin-l'.")
     if "query_embed.weight" in weights:
         return renamed(weights, ORIGINAL)
     weights = renamed(weights, HUB)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hoibench.components import Dataset, Pose
-from hoibench.extractors.torchvision_weights import TorchvisionWeights
+from hoibench.extractors.options import Pretrained
 from hoibench.options import Needs
-from hoibench.resources import TorchFile
+from hoibench.resources import TORCHVISION, TorchFile
 
 if TYPE_CHECKING:
     from torch import Tensor, device
@@ -18,12 +18,11 @@ if TYPE_CHECKING:
     from hoibench.structures.features import Features
 
 
-class KeypointRcnn(TorchvisionWeights, Pose):
+class KeypointRcnn(Pretrained, Pose):
     """torchvision's Keypoint R-CNN R50-FPN with its COCO weights."""
 
-    published = TorchFile(
-        "https://download.pytorch.org/models/keypointrcnn_resnet50_fpn_coco-fc266e95.pth"
-    )
+    def published(self) -> TorchFile:
+        return TorchFile(f"{TORCHVISION}/keypointrcnn_resnet50_fpn_coco-fc266e95.pth")
 
     def build(self, device: device) -> Callable[[View, Features], Tensor]:
         from hoibench.extractors.pose.sources import DetectedPoses
@@ -42,12 +41,26 @@ class PoseFile(_Stored):
     path: Path
     """A file like person_keypoints_train2014.json, for the training and the test images."""
 
-    def check(self, dataset: Dataset, split: Split) -> None:
+    def check(self, dataset: Dataset, splits: Sequence[Split]) -> None:
+        import numpy as np
+
         from hoibench.data.keypoints_json import read_keypoints
+        from hoibench.evaluation.boxes import MIN_OVERLAP, iou
 
         listed = read_keypoints(self.path)
-        if not any(image.name in listed for image in split.annotations.images):
-            raise self.mistake("path", f"{self.path} has no image of the {split.name} split.")
+        for split in splits:
+            shared = [image for image in split.annotations.images if listed.get(image.name)]
+            if not shared:
+                raise self.mistake("path", f"{self.path} has no image of the {split.name} split.")
+            overlaps = (
+                iou(image.boxes.T, np.reshape(box, (4, 1)))
+                for image in shared
+                for box, _ in listed[image.name]
+            )
+            if not any((one > MIN_OVERLAP).any() for one in overlaps):
+                raise self.mistake(
+                    "path", f"No bbox of {self.path} fits a person of the {split.name} split."
+                )
 
     def build(self, device: device) -> Callable[[View, Features], Tensor]:
         from hoibench.data.keypoints_json import read_keypoints
@@ -60,7 +73,7 @@ class PoseFile(_Stored):
 class DemoPose(_Stored):
     """The joints of the demo dataset's stick figures. The default on that dataset."""
 
-    def check(self, dataset: Dataset, split: Split) -> None:
+    def check(self, dataset: Dataset, splits: Sequence[Split]) -> None:
         if dataset.name != "demo":
             raise self.mistake("name", "Only the demo dataset has the pose 'demo'.")
 

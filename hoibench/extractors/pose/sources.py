@@ -54,8 +54,7 @@ class StoredPoses:
     def __call__(self, view: View, image: Features) -> Tensor:
         people, new = self.people_in(view.labels.name), image.boxes.new_tensor
         scale, shift, size = new(view.scale), new(view.shift), new(view.size)
-        corners = new([box for box, _ in people]).view(-1, 2, 2) * scale + shift
-        boxes = corners.sort(1).values.clamp(min=0).minimum(size).flatten(1)
+        boxes = new(view.place([box for box, _ in people]))
         joints = new([pose for _, pose in people]).view(-1, JOINTS, 3)
         points = joints[..., :2] * scale + shift
         visible = ((joints[..., 2:] > 0) & (points >= 0) & (points <= size)).all(2, keepdim=True)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
+from pydantic import Field
+
 from hoibench.components import LearnedPruner as LearnedPruner
 from hoibench.components import Model as Model
 from hoibench.components import Pruner
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 class Distance(Pruner):
     """A threshold on the distance d between the boxes, whose score is 1 / (1 + d). Not trained."""
 
+    threshold: float = Field(0.7, ge=0, le=1)
+    """Pairs that score less are dropped."""
     measure: Literal["centres", "centres_by_human", "edges"] = "centres"
     """Between the centres or the nearest edges, in diagonals of the image or of the human."""
 

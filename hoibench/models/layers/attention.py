@@ -21,6 +21,7 @@ class Memory:
     content: Tensor  # (B, S, width)
     position: Tensor  # (B, S, width)
     present: Tensor  # (B, S) false on padding
+    shape: tuple[int, int]  # rows and columns of the map
 
 
 @dataclass(frozen=True)
@@ -144,3 +145,10 @@ class CrossAttention(_Attention):
             value, present = _heads(self.value(content)), memory.present[bucket.images]
             mixed.append(self.attend(bucket.gather(query), key, value, present))
         return self.close(tokens, self.output(layout.flatten(mixed)))
+
+    def weights(self, tokens: Tensor, position: Tensor, layout: Buckets, memory: Memory) -> Tensor:
+        """(T, rows, columns) where the tokens of a lone image look, averaged over the heads."""
+        query = _heads(self.query(tokens), self.query_position(position))
+        key = _heads(self.key(memory.content[0]), self.key_position(memory.position[0]))
+        logits = torch.einsum("thd,shd->ths", query, key) / query.shape[-1] ** 0.5
+        return logits.softmax(-1).mean(1).unflatten(1, memory.shape)

@@ -54,7 +54,7 @@ class FeatureHead(nn.Module):
         maps = self.smooth(maps) * present[:, None]
         content = self.block(maps.permute(0, 2, 3, 1)).flatten(1, 2)
         position = embed_points(points.flatten(1, 2), content.shape[-1]).flatten(2)
-        return Memory(content, position, present.flatten(1))
+        return Memory(content, position, present.flatten(1), (maps.shape[2], maps.shape[3]))
 
 
 class PairDecoder(nn.Module):

@@ -30,6 +30,15 @@ def assign_verbs(image: Features, labels: ImageLabels, vocabulary: Vocabulary) -
     return verbs.to(image.boxes.device)
 
 
+def seen_pairs(image: Features, verbs: Tensor, vocabulary: Vocabulary) -> Tensor:
+    """(P,) false where a pair has an unseen class, or its object has no other kind."""
+    objects = image.labels[image.pairs[:, 1]].cpu().numpy()
+    trained = vocabulary.trained_verbs[objects]
+    unseen = (vocabulary.class_table[objects] >= 0) & ~trained
+    hidden = (unseen & verbs.cpu().numpy()).any(1) | (unseen.any(1) & ~trained.any(1))
+    return torch.tensor(~hidden, device=verbs.device)
+
+
 def focal_loss_with_prior(
     logits: Tensor, prior: Tensor, positive: Tensor, alpha: float, gamma: float
 ) -> Tensor:

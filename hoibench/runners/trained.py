@@ -1,0 +1,142 @@
+"""A finished run, loaded to predict on any picture."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from PIL import Image, ImageOps
+
+from hoibench.components import Detector, Pose
+from hoibench.config.schema import RowConfig, Runtime
+from hoibench.config.sweep import load_sweep
+from hoibench.data.annotation_files.pairs import from_pairs
+from hoibench.data.images import from_array, read_image, to_rgb
+from hoibench.data.prediction_files.rows import Rows
+from hoibench.data.prediction_files.table import BOX_COLUMNS, as_frame
+from hoibench.data.views import Transform, make_view
+from hoibench.errors import UserError
+from hoibench.extractors.stored_boxes import StoredBoxes
+from hoibench.files import reading
+from hoibench.models.layers.attention import CrossAttention
+from hoibench.options import Needs
+from hoibench.reporting.overlay import Link, draw_links
+from hoibench.resources import digest_resource
+from hoibench.runners import store
+from hoibench.runners.device import choose_device, reproducible
+from hoibench.runners.extraction import Extractors
+from hoibench.runners.prediction import Predictor
+from hoibench.structures.annotations import Split
+from hoibench.structures.vocabulary import Vocabulary, canonical
+
+Picture = str | Path | Image.Image | np.ndarray
+
+TOP = 5
+LEAST_SHARE = 0.2  # of the best score, for a triplet to be shown
+
+
+def load(run: str | Path, device: str = "auto") -> "TrainedModel":
+    """`run` is a sweep's <row>/seed-<n> folder. The dataset is not needed."""
+    return TrainedModel(Path(run).expanduser(), device)
+
+
+class TrainedModel:
+    def __init__(self, folder: Path, device: str) -> None:
+        if not (folder / store.RUN).is_file():
+            inside = next(iter(sorted(folder.glob(f"**/seed-*/{store.RUN}"))), None)
+            example = inside.parent if inside else "runs/NAME/baseline/seed-0"
+            raise UserError(f"{folder} is no run's folder, such as {example}.")
+        with reading(folder, ValueError):
+            training, record = store.read_training(folder), store.read_run(folder)
+        config = load_sweep(folder / store.CONFIG).rows[0].config.at_test()
+        _require_same_weights(config, set(record.inputs.values()))
+        self.vocabulary = Vocabulary(
+            tuple(training.objects), tuple(training.verbs), tuple(training.classes), training.person
+        )
+        self.device = choose_device(Runtime.model_validate({"device": device}))
+        self.notes = [f"Its {kind} has untrained weights." for kind in record.untrained]
+
+        network = None
+        if isinstance(stored := config.detector, StoredBoxes):
+            finder = Detector.parse("detr-r50")
+            find = finder.build(self.vocabulary, self.device)
+            network = stored.around(find, self.device)
+            config = config.model_copy(update={"detector": finder})
+            self.notes.append("It was trained on stored boxes, so detr-r50 finds them here.")
+        if config.needs() & Needs.KEYPOINTS and not config.pose.needs() & Needs.PIXELS:
+            config = config.model_copy(update={"pose": Pose.parse("none")})
+            self.notes.append("It was trained on stored keypoints, and has none for new pictures.")
+        self.config = config
+        self.extractors = Extractors(config, self.vocabulary, self.device, network)
+        with reproducible(self.device):
+            self.predictor = Predictor(config, [folder, folder / store.PRUNER], self.extractors)
+
+    def predict(self, image: Picture) -> pd.DataFrame:
+        """Every scored triplet, best first, with the columns of the predictions table.
+
+        `image` is a path, a Pillow image or an RGB array. Boxes are pixels of the picture as its
+        EXIF tag turns it.
+        """
+        picture, name = as_picture(image), str(image) if isinstance(image, str | Path) else ""
+        labels = from_pairs(self.vocabulary, [name], [picture.size], [0], [], [])
+        view = make_view(
+            Split("", labels, lambda _: picture),
+            0,
+            Transform(),
+            self.config.detector.image_size,
+            True,
+        )
+        with reproducible(self.device):
+            (example,) = self.extractors(view, [self.predictor.request], training=False).values()
+            rows = as_frame(Rows.of(self.predictor.predict_one(example), labels))
+        return rows.sort_values("score", ascending=False, kind="stable")
+
+    def predict_with_attention(self, image: Picture) -> tuple[pd.DataFrame, np.ndarray]:
+        """Also (rows, h, w): where the last decoder layer looked for each row, over all heads."""
+        layers = [one for one in self.predictor.head.modules() if isinstance(one, CrossAttention)]
+        if not layers:
+            raise UserError("Only MGNM and PViC on a feature map have a decoder's attention.")
+        heard: list[tuple] = []
+        with layers[-1].register_forward_pre_hook(lambda _, arguments: heard.append(arguments)):
+            rows = self.predict(image)
+        if not heard:
+            return rows, np.zeros((0, 1, 1))
+        with torch.no_grad():
+            weights = layers[-1].weights(*heard[0]).cpu().numpy()
+        return rows, weights[self.predictor.last_pairs[rows.index]]
+
+    def draw(
+        self, image: Picture, rows: pd.DataFrame | None = None, heat: np.ndarray | None = None
+    ) -> Image.Image:
+        """The picture with these rows on it; by default its own best ones."""
+        rows = best_of(self.predict(image)) if rows is None else rows
+        columns = rows[BOX_COLUMNS].to_numpy(), rows["object"], rows["verb"], rows["score"]
+        links = [
+            Link(box[:4], None if np.isnan(box[4]) else box[4:], *named)
+            for box, *named in zip(*columns, strict=True)
+        ]
+        return draw_links(as_picture(image), links, heat)
+
+
+def best_of(rows: pd.DataFrame, top: int = TOP, min_score: float | None = None) -> pd.DataFrame:
+    """The rows worth showing."""
+    rows = rows.loc[[canonical(verb) != "no interaction" for verb in rows["verb"]]]
+    least = LEAST_SHARE * rows["score"].max() if min_score is None else min_score
+    return rows[rows["score"] >= least].head(top)
+
+
+def as_picture(image: Picture) -> Image.Image:
+    if isinstance(image, str | Path):
+        return read_image(Path(image).expanduser(), upright=True)
+    if isinstance(image, Image.Image):
+        return to_rgb(ImageOps.exif_transpose(image))
+    return from_array(np.asarray(image))
+
+
+def _require_same_weights(config: RowConfig, hashes: set[str]) -> None:
+    for component in config.components():
+        if component.kind == "dataset" or component.name == "file":
+            continue
+        for option, resource in component.resources(config.needs()):
+            if digest_resource(resource) not in hashes:
+                raise component.mistake(option, f"{resource} has changed since the run.")

@@ -1,0 +1,1 @@
+component: hoibench.extractors.stored_boxes:DetectionFile

@@ -1,0 +1,1 @@
+component: hoibench.extractors.mmdet:Mmdet
