@@ -1,6 +1,9 @@
 import os
 import subprocess
 import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -54,3 +57,15 @@ def made_up(shared, tmp_path_factory):
         return path
 
     return make
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """The address of a web server on this machine, and the folder that it serves."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    (folder := tmp_path / "served").mkdir()
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
+        threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{running.server_port}", folder
+        running.shutdown()

@@ -87,6 +87,7 @@ def test_each_row_of_a_shipped_sweep_survives_being_written_out(path, load):
         ("train: {epochs: true}", r":2: 'epochs' cannot be True"),
         ("train: {lr: .nan}", r":2: 'lr' cannot be nan"),
         ("dataset: demo", r":2: 'dataset' is given twice"),
+        ("pruner: {name: ir-gnn, keep: 0.9, threshold: 0.5}", r":2: .*'keep' takes the place"),
         ("seeds: [1, 1]", r":2: .*repeated seed"),
         ("variants:\n  a: {model.vis: on}", r":3: The variant 'a' would be the same as 'baseline'"),
         ("model.vis: off\nvariants:\n  a: {model.beta: 1}", r":4: .*can have no effect"),
@@ -121,3 +122,9 @@ def test_a_circle_of_extends_is_refused(load, tmp_path):
     (tmp_path / "t.yaml").write_text("extends: s.yaml")
     with pytest.raises(UserError, match="circle"):
         load("extends: t.yaml")
+
+
+@pytest.mark.parametrize("off", ["off", "false"])
+def test_one_switch_on_top_of_no_augmentation(load, off):
+    sweep = load(f"dataset: demo\ntrain.augment: {off}", "train.augment.flip=true")
+    assert [switch for switch, on in sweep.rows[0].config.train.augment if on] == ["flip"]

@@ -62,3 +62,11 @@ def test_rows_under_different_protocols_get_no_difference(tmp_path, cli):
     assert "not comparable" in output
     assert "cdn protocol, for cdn." in output
     assert progress.count("training") == 1
+
+
+def test_seeds_left_over_from_other_settings_are_not_averaged_in(tmp_path):
+    sweep, out = write_sweep(tmp_path, "model: geometry"), tmp_path / "out"
+    hoibench.run(sweep, ["seeds=[0, 1]"], out)
+    hoibench.run(sweep, ["train.epochs=1"], out)
+    with pytest.raises(hoibench.UserError, match="run with different settings"):
+        hoibench.compare(out / "baseline", out / "baseline", "demo")

@@ -1,9 +1,6 @@
 """Keypoints, and torchvision's two networks."""
 
 import hashlib
-import threading
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
 import pytest
@@ -54,12 +51,17 @@ def test_a_pose_goes_to_one_human_at_most():
     assert assign_poses(boxes, poses, image)[:, 0, 0].tolist() == [2, 0, 0, 0]
 
 
-def test_a_keypoint_file_for_other_images_is_refused(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("x.jpg", "has no image of the train"), ("train_000000.png", "No bbox of")],
+)
+def test_a_keypoint_file_that_fits_nobody_is_refused(tmp_path, name, message):
+    person = {"image_id": 1, "bbox": [0.1, 0.1, 0.5, 0.5], "keypoints": [1] * 51}
     write_json(
-        tmp_path / "k.json", {"images": [{"id": 1, "file_name": "x.jpg"}], "annotations": []}
+        tmp_path / "k.json", {"images": [{"id": 1, "file_name": name}], "annotations": [person]}
     )
     sweep = write_sweep(tmp_path, "model: rpnn\npose: {name: file, path: k.json}")
-    with pytest.raises(UserError, match=r"k\.json has no image of the train split"):
+    with pytest.raises(UserError, match=message):
         hoibench.run(sweep, out=tmp_path / "out")
 
 
@@ -96,21 +98,13 @@ variants: {blank: {pose: {name: keypoint-rcnn, weights: untrained}}}
     assert output.count("blank‡") == output.count("Untrained weights in the pose") > 1
 
 
-def test_a_download_is_checked_against_the_hash_in_its_name(tmp_path, monkeypatch):
+def test_a_download_is_checked_against_the_hash_in_its_name(tmp_path, monkeypatch, server):
     monkeypatch.setenv("TORCH_HOME", str(tmp_path / "torch"))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    address, served = server
     good = f"w-{hashlib.sha256(b'weights').hexdigest()[:8]}.pth"
     for name in (good, "w-00000000.pth"):
-        (tmp_path / name).write_bytes(b"weights")
-    with HTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    ) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}"
-        try:
-            assert fetch(TorchFile(f"{address}/{good}")).parent.parent == Path(torch.hub.get_dir())
-            with pytest.raises(UserError, match=r"Cannot download .*invalid hash"):
-                fetch(TorchFile(f"{address}/w-00000000.pth"))
-        finally:
-            server.shutdown()
+        (served / name).write_bytes(b"weights")
+    assert fetch(TorchFile(f"{address}/{good}")).parent.parent == Path(torch.hub.get_dir())
+    with pytest.raises(UserError, match=r"Cannot download .*invalid hash"):
+        fetch(TorchFile(f"{address}/w-00000000.pth"))
     assert [path.name for path in tmp_path.glob("torch/hub/checkpoints/*")] == [good]

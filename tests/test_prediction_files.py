@@ -56,8 +56,11 @@ def listed(path):
         CLEAN.replace("dining_table", "Dining Table").replace(HEADER, HEADER.upper()),
         CLEAN.replace("a.jpg", "C:\\data\\a.jpg").replace("b.jpg", "images/b.jpg"),
         "".join(f"n,{','.join(line.split(',')[::-1])}\n" for line in CLEAN.splitlines()),
+        CLEAN.replace(",", "\t").replace("\n", "\t1,2\n"),
+        CLEAN.replace("\n", ',"two\nlines"\n').replace('score,"two\nlines"', "score,note"),
+        CLEAN.replace("a.jpg", "A.JPG").rstrip(),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_table_as_people_save_it(score, text):
     scores = score(text)
@@ -93,6 +96,9 @@ def test_a_bad_row_is_named(score, old, new, message):
     [
         (CLEAN.replace("score", "confidence"), "the column 'score' is missing"),
         (f"{HEADER}\na.jpg,0,0,.2,.4,.3,.3,.5,1.02,ball,hold,1", "the boxes lie between 0 and 1"),
+        (f"{HEADER}\na.jpg,0,0,20,40,.3,.3,.5,1,ball,hold,1", "the boxes lie between 0 and 1"),
+        (HEADER + f"\n{GOOD}12345" * 60 + f"\n{GOOD}", "it seems cut off"),
+        (f"{HEADER}\n\n\n{GOOD.replace('hold', 'x')}", "row 4: "),
         ("", "empty"),
     ],
 )
@@ -105,6 +111,14 @@ def test_a_triplet_without_a_class_is_counted(score):
     scores = score(CLEAN + GOOD.replace("dining_table", "person"))
     assert (scores["predictions"], scores["predictions_left_out"]) == (2, 1)
     assert any("'hold person' in image a.jpg" in note for note in scores["notes"])
+
+
+def test_doubtful_rows_are_pointed_out(score):
+    assert "repeat another" not in str(score(CLEAN)["notes"])
+    assert "1 rows repeat another" in str(score(CLEAN + GOOD)["notes"])
+    assert "Are they in resized pixels?" in str(
+        score(CLEAN.replace(",20,40,", ",200,400,"))["notes"]
+    )
 
 
 def test_no_predictions_score_zero(score):
@@ -223,7 +237,9 @@ def test_a_pickle_is_never_run(score_pickle, tmp_path):
 def test_a_table_of_roles_alone_gives_an_agent_score_and_a_pickle_with_every_verb(
     score_pickle, tmp_path
 ):
-    (tmp_path / "t.csv").write_text(f"{HEADER}\n2,10,10,29,49,,,,,,hold obj,0.5\n")
+    (tmp_path / "t.csv").write_text(
+        f"{HEADER}\n2,10,10,29,49,,,,,,hold obj,0.5\n2.0,0,0,9,9,,,,,,run,1"
+    )
     scores = hoibench.evaluate(tmp_path / "t.csv", "v-coco", tmp_path, split="val")
     assert scores["agent"]["per_class"]["hold"] == scores["scenario_1"]["mean_25"] == 50
     hoibench.export(tmp_path / "t.csv", "v-coco", tmp_path / "t.pkl")

@@ -1,12 +1,17 @@
 """Pruners inside a sweep."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
-from builders import stored_predictions, toy_calls, write_sweep
+import torch
+from builders import random_image, stored_predictions, toy_calls, write_sweep
 
 import hoibench
+from hoibench.data.demo.rules import VOCABULARY
 from hoibench.evaluation.pruning import pruning_scores
+from hoibench.models.layers.losses import seen_pairs
 
 PRUNER = "pruner: {name: ir-gnn, width: 16, keep: 0.8, train: {epochs: 3, lr: 1e-2}}\n"
 
@@ -94,3 +99,13 @@ variants: {blind: {pruner.pose: off}}
     assert abs(lead["default.geometry"]) < 10
     log = pd.read_csv(tmp_path / "out" / "baseline" / "seed-0" / "pruner" / "log.csv")
     assert log["loss.ranking"].iloc[-1] < log["loss.ranking"].iloc[0]
+
+
+def test_training_is_shown_no_unseen_pair():
+    vocabulary = replace(VOCABULARY, unseen=(0, *range(10, 20)))  # one class, and all of object 2
+    image = random_image(0, humans=1, others=3)  # objects 1, 2 and 3, in any order
+    objects = image.labels[image.pairs[:, 1]]
+    verbs = torch.zeros(3, 10, dtype=torch.bool)
+    assert seen_pairs(image, verbs, vocabulary).tolist() == (objects != 2).tolist()
+    verbs[:, 0] = True
+    assert seen_pairs(image, verbs, vocabulary).tolist() == (objects == 3).tolist()

@@ -78,3 +78,9 @@ variants: {coco: {model: geometry}, tuned: {model.fine_tune: on}}
     assert released.iloc[0, 1:9].tolist() == pytest.approx(coco.iloc[0, 1:9].tolist(), abs=1e-3)
     assert (out / "baseline" / "seed-0" / "log.csv").read_text() == "epoch\n"
     assert not released["score"].equals(tuned["score"])
+
+
+def test_a_released_checkpoint_is_not_passed_off_as_zero_shot(tmp_path):
+    more = "dataset: {name: hico-det, zero_shot: rare_first}\nmodel: {name: upt, weights: a.pt}"
+    with pytest.raises(UserError, match="has seen all classes"):
+        load_sweep(write_sweep(tmp_path, more))

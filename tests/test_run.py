@@ -229,3 +229,19 @@ def test_cuda_gives_the_cpus_result(tmp_path):
         hoibench.run(sweep, [f"runtime.device={device}"], tmp_path / device)
     on_cpu, on_cuda = (stored_predictions(tmp_path / device) for device in ("cpu", "cuda"))
     assert_frame_equal(on_cpu, on_cuda, atol=1e-3)
+
+
+def test_a_file_in_a_list_of_paths_is_part_of_the_run(tmp_path):
+    sweep, ids = write_sweep(tmp_path, "model: {name: geometry, notes: [a.txt]}"), set()
+    for text in ("one", "another"):
+        (tmp_path / "a.txt").write_text(text)
+        ids.add(hoibench.plan(sweep, out=tmp_path / "out").runs[0].identity.id)
+    assert len(ids) == 2
+
+
+def test_damaged_weights_are_trained_again(tmp_path):
+    sweep, out = write_sweep(tmp_path, "model: geometry"), tmp_path / "out"
+    first = hoibench.run(sweep, out=out)
+    (out / "baseline" / "seed-0" / "model.safetensors").write_bytes(b"damaged")
+    assert_frame_equal(hoibench.run(sweep, out=out), first)
+    assert toy_calls()["detector"] > 6

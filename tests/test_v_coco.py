@@ -70,3 +70,24 @@ def test_the_real_files_of_both_layouts(shared):
     train, test = Dataset.parse({"name": "v-coco", "root": root}).load()
     assert (len(train.annotations.images), len(test.annotations.triplets)) == (5400, 12_402)
     assert len(test.annotations.vocabulary.verbs) == 24
+
+
+def test_a_pruner_neither_sees_nor_drops_the_pairs_without_an_object(sweep, tmp_path):
+    pruner = "pruner={name: ir-gnn, width: 8, pose: off, threshold: 1, train: {epochs: 1}}"
+    results = hoibench.run(sweep, [pruner], tmp_path / "out").set_index("metric")["value"]
+    rows = stored_predictions(tmp_path / "out")
+    assert results["pruner.pairs_kept"] == 0
+    assert (set(rows["object"]), rows["image"].nunique()) == ({"no_object"}, 30)
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("COCO 2017", True),
+        ("coco_2017_train", True),
+        ("train2017 minus V-COCO test", False),
+        ("O365", False),
+    ],
+)
+def test_what_counts_as_having_seen_the_test_images(text, seen):
+    assert Dataset.parse("v-coco").was_seen_by(text) == seen

@@ -1,5 +1,7 @@
 """Raw detections → the instances and candidate pairs that every head starts from."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
@@ -15,6 +17,8 @@ def select_proposals(
 ) -> Features:
     """One image's features: humans first, and each human paired with every other instance."""
     device = found.boxes.device
+    if options.untrained and len(found.boxes):
+        found = _with_people(found, vocabulary.person)
     # NMS in double precision: it shifts each class's boxes apart, which costs float32 its digits.
     ranked = batched_nms(found.boxes.double(), found.scores.double(), found.labels, options.nms_iou)
 
@@ -55,3 +59,10 @@ def _with_absent_object(found: Detections, size: tuple[int, int], label: int) ->
         None if found.appearance is None else pad(found.appearance, (0, 0, 0, 1)),
         found.feature_map,
     )
+
+
+def _with_people(found: Detections, person: int) -> Detections:
+    """An untrained detector seldom finds a confident person, and no pair would try the plumbing."""
+    labels = found.labels.clone()
+    labels[::2] = person
+    return replace(found, labels=labels, scores=found.scores / found.scores.max().clamp(min=1e-9))

@@ -79,7 +79,7 @@ def _text(links: list[Link], font: ImageFont.FreeTypeFont, room: int) -> str:
     lines = []
     for link in links[:MOST_VERBS]:
         name = link.verb if link.object is None else f"{link.verb} {link.object_name}"
-        name = " ".join(name.replace("_", " ").split())[:200]
+        name = " ".join(name.replace("_", " ").split())[:80]
         score = "" if link.score is None else f"  {link.score:.2f}"
         while font.getlength(name + score) > room / 2 and len(name) > 2:
             name = name[:-2] + "…"
@@ -105,7 +105,7 @@ def _place(
     labels: list[np.ndarray],
 ) -> np.ndarray:
     """(4,) the free place nearest to `anchor`."""
-    steps = [np.arange(2, max(3, room), 8) for room in canvas - size]
+    steps = [np.arange(2, max(3, room), 12) for room in canvas - size]
     corners = np.stack(np.meshgrid(*steps), -1).reshape(-1, 2)
     frames = np.hstack([corners, corners + size])
     cost = np.linalg.norm(corners + size / 2 - anchor, axis=1)

@@ -2,12 +2,12 @@
 
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors.torch import save_file
 
 from hoibench.config.sweep import load_row
@@ -19,6 +19,7 @@ from hoibench.files import atomic, new_folder
 from hoibench.runners.datasets import write_coco
 from hoibench.structures.annotations import Split
 from hoibench.structures.vocabulary import NO_OBJECT
+from hoibench.weights import Weights
 
 
 def finetune(
@@ -45,7 +46,7 @@ def finetune(
         raise row.dataset.mistake("name", "Fine-tuning needs a dataset with a folder of images.")
     vocabulary = splits.train.annotations.vocabulary
     objects = [name for name in vocabulary.objects if name != NO_OBJECT]
-    # A detector that knows all the objects keeps its class layers. Otherwise they start afresh.
+    # A detector that knows all the objects keeps its classes.
     known = {vocabulary.find_object(name) for name in start.classes}
     classes = start.classes if known >= {*map(vocabulary.find_object, objects)} else objects
 
@@ -64,7 +65,8 @@ def finetune(
     with atomic(folder / "config.py") as temporary:
         config.dump(temporary)
 
-    weights = _train(config, start.weights, folder)
+    new_rows = [*map(vocabulary.find_object, start.classes)] if classes is objects else None
+    weights = _train(config, partial(_fitted, start.weights or {}, new_rows, len(classes)), folder)
     with atomic(folder / "weights.safetensors") as temporary:
         save_file(weights, temporary)
     return {
@@ -115,18 +117,35 @@ def _schedule(config: Any, steps: int, batch_size: int, lr: float | None) -> Non
     config.default_hooks.checkpoint.update(by_epoch=False, interval=1000, max_keep_ckpts=1)
 
 
-def _train(config: Any, weights: dict[str, Any] | None, folder: Path) -> dict[str, torch.Tensor]:
+def _fitted(start: Weights, new_rows: list[int] | None, count: int, fresh: Weights) -> Weights:
+    """`fresh` with all of `start` that fits. A class that stays keeps its row, at `new_rows`."""
+    if unknown := start.keys() - fresh.keys():
+        raise UserError(f"The weights do not fit the config, which has no {min(unknown)}.")
+    fitted = dict(fresh)
+    for key, old in start.items():
+        background = len(old) - len(new_rows or ()) if old.dim() else -1  # its row is the last
+        if (
+            new_rows
+            and "cls" in key
+            and background in (0, 1)
+            and len(fresh[key]) == count + background
+        ):
+            fitted[key] = fresh[key].clone()
+            for row, new in enumerate([*new_rows, count][: len(old)]):
+                if new >= 0:
+                    fitted[key][new] = old[row]
+        elif old.shape == fresh[key].shape:
+            fitted[key] = old
+    return fitted
 
+
+def _train(config: Any, start_from: Callable[[Weights], Weights], folder: Path) -> Weights:
     from mmengine.hooks import Hook
     from mmengine.runner import Runner
 
     class LoadStart(Hook):
         def before_train(self, runner: Any) -> None:  # the runner has initialised the model by now
-            own = runner.model.state_dict()
-            if unknown := (weights or {}).keys() - own.keys():
-                raise UserError(f"The weights do not fit the config, which has no {min(unknown)}.")
-            fitting = {k: v for k, v in (weights or {}).items() if v.shape == own[k].shape}
-            runner.model.load_state_dict(own | fitting)
+            runner.model.load_state_dict(start_from(runner.model.state_dict()))
 
     with redirect_stdout(sys.stderr):  # its log is progress
         runner = Runner.from_cfg(config)

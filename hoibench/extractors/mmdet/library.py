@@ -1,5 +1,6 @@
 """Loading MMDetection, and building its models."""
 
+import warnings
 from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
@@ -28,6 +29,7 @@ def load_mmdet() -> None:
     from mmdet.utils import register_all_modules
 
     register_all_modules()
+    warnings.filterwarnings("ignore", category=FutureWarning, module="mmdet|mmcv|mmengine")
 
 
 def read_config(config: str | Path) -> Any:

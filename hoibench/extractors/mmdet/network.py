@@ -20,10 +20,15 @@ from hoibench.structures.features import Detections
 from hoibench.structures.vocabulary import Vocabulary
 from hoibench.weights import load_weights, read_checkpoint
 
+MOST_ASPECT = 12
+
 
 def read_model(config_name: str | Path, path: Path | None) -> MmdetModel:
     """The classes are those that the checkpoint names, else those of the config's dataset."""
     config = read_config(config_name)
+    for part in parts_of(config.model) if path is None else ():
+        if "score_thr" in part:  # an untrained detector reaches no threshold
+            part.score_thr = 0
     weights, meta = read_checkpoint(path) if path else (None, {})
     for key in [key for key in weights or () if key.startswith("data_preprocessor.")]:
         del weights[key]  # type: ignore[union-attr]  # older versions saved the pixel statistics
@@ -79,7 +84,7 @@ class MmdetNetwork:
                     lambda _, *passed, name=name: self.heard.update({name: passed})
                 )
         with torch.no_grad():  # a config does not say how wide its features are
-            probe = self._detect(Image.new("RGB", (320, 320)), zoom=0.5)
+            probe = self._detect(Image.new("RGB", (320, 320)), zoom=1)
         assert probe.appearance is not None and probe.feature_map is not None
         self.appearance_width, self.map_channels = probe.appearance.shape[1], len(probe.feature_map)
 
@@ -96,7 +101,10 @@ class MmdetNetwork:
         )
 
     def _detect(self, image: Image.Image, zoom: float) -> Detections:
-        pixels = np.ascontiguousarray(np.asarray(image)[..., ::-1])  # BGR
+        # A sliver gets a black margin, since it has fewer places than some detectors have queries.
+        least = max(image.size) // MOST_ASPECT
+        filled = image.crop((0, 0, max(image.width, least), max(image.height, least)))
+        pixels = np.ascontiguousarray(np.asarray(filled)[..., ::-1])  # BGR
         packed = self._pipeline(zoom)({"img": pixels, "img_id": 0})
         (sample,) = self.model.test_step({key: [value] for key, value in packed.items()})
         found = sample.pred_instances
