@@ -98,9 +98,18 @@ def test_the_command_goes_on_past_a_bad_file_and_says_so(run, picture, tmp_path,
     Image.new("RGB", (1, 9000), "white").save(photos / "nobody.PNG")
     (photos / "a.jpg").write_text("no picture")
     status, output, error = cli(
-        "predict", run, photos, "--attention", "--top", 2, "--out", tmp_path / "out"
+        "predict",
+        run,
+        photos,
+        "--attention",
+        "--top",
+        2,
+        "--min-score",
+        0,
+        "--out",
+        tmp_path / "out",
     )
-    assert (status, "a.jpg" in error, "nobody.PNG: no interaction" in output) == (2, True, True)
+    assert (status, "a.jpg" in error, "nobody.PNG: nothing" in output) == (2, True, True)
     table = pd.read_csv(tmp_path / "out" / "predictions.csv")
     assert (list(table), set(table["image"])) == (COLUMNS, {"b.png"})
     written = {str(path.relative_to(tmp_path / "out")) for path in tmp_path.glob("out/**/*.jpg")}

@@ -27,9 +27,7 @@ def predict(
     images: Annotated[list[Path], typer.Argument(help="Pictures, or folders of them.")],
     out: Out = None,
     top: Annotated[int, typer.Option(min=1, max=8, help="Most triplets to print and draw.")] = 5,
-    min_score: Annotated[
-        float | None, typer.Option(help="Least score to show; else a fifth of the best.")
-    ] = None,
+    min_score: Annotated[float, typer.Option(help="Least score to print and draw.")] = 0.1,
     attention: Annotated[
         bool, typer.Option("--attention", help="Draw the decoder's attention.")
     ] = False,
@@ -38,7 +36,7 @@ def predict(
     """Find the interactions in your own pictures."""
     done = hoibench.predict(run, images, out, top, min_score, attention, device)
     for path, rows in done.shown.items():
-        print(path if len(rows) else f"{path}: no interaction")
+        print(path if len(rows) else f"{path}: nothing scores {min_score} or more")
         for row in rows.itertuples():
             print(f"  {row.score:.2f}  {row.verb} {row.object}")
     print(*done.notes, f"Table and overlays: {done.folder.absolute()}", sep="\n")

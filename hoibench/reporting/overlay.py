@@ -1,5 +1,6 @@
 """Drawing triplets on a picture."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,11 +9,13 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from hoibench.structures.vocabulary import NO_OBJECT
+
 # All are dark enough to carry white text.
 COLOURS = ("#0077bb", "#cc3311", "#117733", "#aa3377", "#b35f00", "#332288", "#007f73", "#555555")
 FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans-Bold.ttf")
 LONG_SIDE, LEAST_SIDE = 1280, 480  # of the canvas
-TEXT, PADDING, LINE = 22, 7, 4  # pixels
+TEXT, PADDING, LINE = 26, 7, 5  # pixels
 MOST_VERBS = 8  # of one pair
 
 
@@ -58,7 +61,7 @@ def draw_links(
     for (colour, _, _), (start, end) in zip(labels, ends, strict=True):
         _arrow(pen, start, end, colour)
 
-    # Labels keep clear of each other, and of the arrows.
+    # Labels keep clear of each other and, where they can, of the arrows and the boxes.
     along = [
         start + share * (end - start) for start, end in ends for share in np.linspace(0, 1, 12)
     ]
@@ -66,7 +69,13 @@ def draw_links(
     placed: list[tuple[np.ndarray, str, str]] = []
     for colour, text, anchor in labels:
         size = np.array(pen.multiline_textbbox((0, 0), text, font)[2:]) + 2 * PADDING
-        frame = _place(size, anchor, np.array(canvas.size), taken, [one for one, _, _ in placed])
+        frame = _place(
+            size,
+            anchor,
+            np.array(canvas.size),
+            taken + [*map(np.array, outlined)],
+            [one for one, _, _ in placed],
+        )
         pen.line((*anchor, *anchor.clip(frame[:2], frame[2:])), colour, 2)
         placed.append((frame, colour, text))
     for frame, colour, text in placed:
@@ -75,13 +84,18 @@ def draw_links(
     return canvas
 
 
+def phrase(verb: str, obj: str | None) -> str:
+    """'hold_obj' and 'sports_ball' → 'hold sports ball'"""
+    words = f"{re.sub(r'_(obj|instr|agent)$', '', verb)} {'' if obj in (None, NO_OBJECT) else obj}"
+    return " ".join(words.replace("_", " ").split())
+
+
 def _text(links: list[Link], font: ImageFont.FreeTypeFont, room: int) -> str:
     lines = []
     for link in links[:MOST_VERBS]:
-        name = link.verb if link.object is None else f"{link.verb} {link.object_name}"
-        name = " ".join(name.replace("_", " ").split())[:80]
+        name = phrase(link.verb, None if link.object is None else link.object_name)[:80]
         score = "" if link.score is None else f"  {link.score:.2f}"
-        while font.getlength(name + score) > room / 2 and len(name) > 2:
+        while font.getlength(name + score) > 0.7 * room and len(name) > 2:
             name = name[:-2] + "…"
         lines.append(name + score)
     return "\n".join(lines)
@@ -101,7 +115,7 @@ def _place(
     size: np.ndarray,
     anchor: np.ndarray,
     canvas: np.ndarray,
-    arrows: list[np.ndarray],
+    marks: list[np.ndarray],
     labels: list[np.ndarray],
 ) -> np.ndarray:
     """(4,) the free place nearest to `anchor`."""
@@ -109,11 +123,10 @@ def _place(
     corners = np.stack(np.meshgrid(*steps), -1).reshape(-1, 2)
     frames = np.hstack([corners, corners + size])
     cost = np.linalg.norm(corners + size / 2 - anchor, axis=1)
-    for penalty, others in ((150, arrows), (1e6, labels)):
+    for penalty, others in ((150, marks), (1e6, labels)):
         for other in others:
-            cost += penalty * (
-                (frames[:, :2] < other[2:] + 4) & (frames[:, 2:] > other[:2] - 4)
-            ).all(1)
+            meets = (frames[:, :2] < other[2:] + 4) & (frames[:, 2:] > other[:2] - 4)
+            cost += penalty * meets.all(1)
     return frames[cost.argmin()]
 
 

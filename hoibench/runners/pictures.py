@@ -13,7 +13,7 @@ from hoibench.errors import UserError
 from hoibench.files import as_text, atomic, new_folder, write_text
 from hoibench.runners.progress import Bar
 from hoibench.runners.store import folder_names
-from hoibench.runners.trained import TOP, best_of, load
+from hoibench.runners.trained import MIN_SCORE, TOP, best_of, load
 
 TABLE = "predictions.csv"
 SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff", ".avif", ".heic"}
@@ -32,7 +32,7 @@ def predict(
     images: Iterable[str | Path],
     out: str | Path | None = None,
     top: int = TOP,
-    min_score: float | None = None,
+    min_score: float = MIN_SCORE,
     attention: bool = False,
     device: str = "auto",
 ) -> Pictured:

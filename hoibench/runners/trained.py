@@ -31,8 +31,7 @@ from hoibench.structures.vocabulary import Vocabulary, canonical
 
 Picture = str | Path | Image.Image | np.ndarray
 
-TOP = 5
-LEAST_SHARE = 0.2  # of the best score, for a triplet to be shown
+TOP, MIN_SCORE = 5, 0.1  # of the triplets that are shown
 
 
 def load(run: str | Path, device: str = "auto") -> "TrainedModel":
@@ -118,11 +117,10 @@ class TrainedModel:
         return draw_links(as_picture(image), links, heat)
 
 
-def best_of(rows: pd.DataFrame, top: int = TOP, min_score: float | None = None) -> pd.DataFrame:
+def best_of(rows: pd.DataFrame, top: int = TOP, min_score: float = MIN_SCORE) -> pd.DataFrame:
     """The rows worth showing."""
     rows = rows.loc[[canonical(verb) != "no interaction" for verb in rows["verb"]]]
-    least = LEAST_SHARE * rows["score"].max() if min_score is None else min_score
-    return rows[rows["score"] >= least].head(top)
+    return rows[rows["score"] >= min_score].head(top)
 
 
 def as_picture(image: Picture) -> Image.Image:

@@ -27,8 +27,11 @@ def load_mmdet() -> None:
     if find_spec("mmcv._ext") is None:
         operators.install()
     from mmdet.utils import register_all_modules
+    from mmengine.logging import MMLogger
 
+    MMLogger.get_instance("hoibench", log_level="ERROR")  # it would list every weight
     register_all_modules()
+    warnings.filterwarnings("ignore", "torch.meshgrid: in an upcoming release")
     warnings.filterwarnings("ignore", category=FutureWarning, module="mmdet|mmcv|mmengine")
 
 
@@ -67,9 +70,6 @@ def build_model(config: Any) -> Any:
 
 def initialise(model: Any) -> None:
     """MMDetection's own starting weights, for a model that is asked for untrained."""
-    from mmengine.logging import MMLogger
-
-    MMLogger.get_instance("hoibench", log_level="ERROR")  # it would list every weight
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(0)
         model.init_weights()
