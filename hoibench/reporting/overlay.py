@@ -73,7 +73,7 @@ def draw_links(
             size,
             anchor,
             np.array(canvas.size),
-            taken + [*map(np.array, outlined)],
+            [*taken, *map(np.array, outlined)],
             [one for one, _, _ in placed],
         )
         pen.line((*anchor, *anchor.clip(frame[:2], frame[2:])), colour, 2)
