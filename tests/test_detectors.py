@@ -72,6 +72,7 @@ def test_boxes_and_scores_equal_mmdetections_own(config, appearance, rows_and_co
     )
     stock.load_state_dict(torch.load(tmp_path / "w.pth", weights_only=False)["state_dict"])
     expected = inference_detector(stock, str(tmp_path / "a.png")).pred_instances
+    expected = expected[(expected.bboxes[:, :2] < torch.tensor(picture.size)).all(1)]  # not padding
     assert len(expected.scores) > 10
     assert_close(found.scores, expected.scores)
     assert_close(

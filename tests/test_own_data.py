@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from builders import hicodet, write_json, write_sweep
 from PIL import Image
 
@@ -12,6 +13,7 @@ import hoibench
 from hoibench import Dataset, UserError
 from hoibench.data.prediction_files.table import COLUMNS
 from hoibench.data.splits import load_splits
+from hoibench.runners.finetune import _fitted
 
 HEADER = ";".join(COLUMNS[:-1])
 DATASET = "dataset: {name: custom, train: train.csv, test: test.csv, images: ., person: Worker}\n"
@@ -123,6 +125,58 @@ def test_export_merges_the_boxes_that_pairs_repeat(sweep, tmp_path):
     assert boxes == [("fork lift", [40, 10, 30, 30]), ("worker", [5, 5, 25.5, 55])]
 
 
+def test_export_keeps_people_who_overlap_and_every_split(sweep, tmp_path):
+    append(tmp_path / "test.csv", "4.png;10;5;35,5;60;40;10;70;40;fork lift;drive")
+    files = hoibench.export_dataset(sweep, ["dataset.validation=0.25"], tmp_path / "coco")
+    coco = {file.stem: json.loads(file.read_text()) for file in files}
+    assert {name: len(one["images"]) for name, one in coco.items()} == {
+        "train": 3,
+        "validation": 1,
+        "test": 2,
+    }
+    assert [one["bbox"][0] for one in coco["test"]["annotations"][:3]] == [40, 5, 10]
+
+
+def test_check_sees_a_copy_in_the_validation_part(sweep, tmp_path):
+    for n in (1, 2, 3):
+        (tmp_path / f"{n}.png").write_bytes((tmp_path / "0.png").read_bytes())
+    found = hoibench.check_dataset(sweep, ["dataset.validation=0.5"], tmp_path / "check")
+    assert found.images == {"train": 2, "validation": 2, "test": 2}
+    assert "Copies in two splits" in [problem.what for problem in found.problems]
+
+
+@pytest.mark.parametrize(("first", "message"), [(0, "could count"), (1, "gives 0 their class")])
+def test_results_under_exports_numbers_need_its_file(tmp_path, first, message):
+    pair = ((1, 1, 30, 60), (41, 11, 99, 40), "bicycle", "hold")
+    labels = hicodet({f"frame_{n}.jpg": [pair] for n in range(first, 8)}, ("bicycle", "person"))
+    write_json(tmp_path / "l.json", labels)
+    sweep = write_sweep(
+        tmp_path, "dataset: {name: custom, train: l.json, test: l.json}\nmodel: geometry\n"
+    )
+    coco, _ = hoibench.export_dataset(sweep, out=tmp_path / "coco")
+    results = [one | {"score": 1} for one in json.loads(coco.read_text())["annotations"]]
+    write_json(tmp_path / "found.json", results)
+    detector = f"detector={{name: file, path: {tmp_path}/found.json, backbone: none}}"
+    with pytest.raises(UserError, match=message):
+        hoibench.run(sweep, [detector], tmp_path / "a")
+    named = hoibench.run(sweep, [detector, f"detector.coco={coco}"], tmp_path / "b")
+    assert named.set_index("metric")["value"]["detector.box_ap50"] == pytest.approx(100)
+
+
+@pytest.mark.parametrize(
+    ("key", "old", "wanted"),
+    [
+        ("fc_cls.bias", [1, 2, 9], [2, 0, 1, 9]),  # with a row for the background
+        ("retina_cls.bias", [1, 2, 3, 4], [2, 0, 1, 4, 0, 3]),  # two anchors
+        ("fc_reg.bias", [1] * 4 + [2] * 4, [2] * 4 + [0] * 4 + [1] * 4),
+        ("cls_convs.0.bias", [1, 2, 3, 4], [1, 2, 3, 4]),
+    ],
+)
+def test_a_class_keeps_its_weights_in_a_longer_list(key, old, wanted):
+    fitted = _fitted({key: torch.tensor(old)}, [2, 0], 3, {key: torch.zeros(len(wanted)).long()})
+    assert fitted[key].tolist() == wanted
+
+
 def test_finetune_run_and_predict(sweep, tmp_path, cli, shared):
     photos = shared / "data" / "photos" / "images"
     for n in range(6):
@@ -131,16 +185,21 @@ def test_finetune_run_and_predict(sweep, tmp_path, cli, shared):
     status, _, error = cli("run", sweep, "detector=detr-r50", "--out", tmp_path / "out")
     assert (status, "cannot find these objects: fork lift" in error) == (2, True)
     arguments = "--iterations", 2, "--batch-size", 1, "--out", tmp_path / "detector"
-    status, line, _ = cli("finetune", sweep, "detector=detr-r50", *arguments)
+    status, line, _ = cli(
+        "finetune", sweep, "detector={name: detr-r50, image_size: 320}", *arguments
+    )
     assert status == 0
-    append(sweep, line, "detector.image_size: 320", "train.augment: off")
+    append(sweep, line, "train.augment: off")
     status, output, _ = cli("run", sweep, "--out", tmp_path / "out")
-    assert "trained on COCO train2017, then custom train" in output
+    assert '"image_size": 320' in line
+    assert "detr-r50 (weights.safetensors, trained on COCO train2017, then custom train" in output
     for file in tmp_path.glob("*.csv"):
         file.unlink()
     run = tmp_path / "out" / "baseline" / "seed-0"
-    assert cli("predict", run, tmp_path / "4.png", "--out", tmp_path / "shown")[0] == status == 0
+    (tmp_path / "new" / "yard").mkdir(parents=True)
+    (tmp_path / "4.png").rename(tmp_path / "new" / "yard" / "4.png")
+    assert cli("predict", run, tmp_path / "new", "--out", tmp_path / "shown")[0] == status == 0
     rows = pd.read_csv(tmp_path / "shown" / "predictions.csv")
     stored = pd.read_parquet(run / "predictions.parquet").query("image == '4.png'")
-    assert len(rows) > 0
+    assert set(rows["image"]) == {"yard/4.png"}
     assert rows["score"].tolist() == pytest.approx(sorted(stored["score"], reverse=True), abs=1e-5)

@@ -26,28 +26,32 @@ class Problem:
         return f"{self.what} ({len(self.cases):,}): {', '.join(self.cases[:EXAMPLES])}{more}"
 
 
-def label_problems(train: Split, scored: Split | None) -> list[Problem]:
+def label_problems(train: Split, *scored: Split) -> list[Problem]:
     """Those that the annotations alone show."""
     problems = [
         Problem(
             f"Images of {split.name} with a box outside them",
             [one.name for one in split.annotations.images if _sticks_out(one)],
         )
-        for split in filter(None, (train, scored))
+        for split in (train, *scored)
     ]
-    if scored:
-        trained_on = {image.name for image in train.annotations.images}
-        shared = [one.name for one in scored.annotations.images if one.name in trained_on]
-        problems.append(Problem(f"Images in both {train.name} and {scored.name}", shared))
-    if scored and train.annotations.task == "triplets":
-        vocabulary = train.annotations.vocabulary
-        untrained = (train.annotations.class_counts() == 0) & (
-            scored.annotations.class_counts() > 0
-        )
-        untrained[list(vocabulary.unseen)] = False
-        names = [" ".join(vocabulary.class_names[index][::-1]) for index in untrained.nonzero()[0]]
-        problems.append(Problem(f"Classes of {scored.name} with no training example", names))
+    trained_on = {image.name for image in train.annotations.images}
+    for split in scored:
+        shared = [one.name for one in split.annotations.images if one.name in trained_on]
+        problems += [
+            Problem(f"Images in both {train.name} and {split.name}", shared),
+            Problem(f"Classes of {split.name} with no training example", _untrained(train, split)),
+        ]
     return [problem for problem in problems if problem.cases]
+
+
+def _untrained(train: Split, scored: Split) -> list[str]:
+    if train.annotations.task != "triplets":
+        return []
+    vocabulary = train.annotations.vocabulary
+    untrained = (train.annotations.class_counts() == 0) & (scored.annotations.class_counts() > 0)
+    untrained[list(vocabulary.unseen)] = False
+    return [" ".join(vocabulary.class_names[index][::-1]) for index in untrained.nonzero()[0]]
 
 
 def _sticks_out(image: ImageLabels) -> bool:

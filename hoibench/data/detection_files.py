@@ -92,8 +92,16 @@ class StoredDetections:
                     f"{split.name} images. Give the test split's own as 'test_detector', and "
                     "ids that are not the numbers in the images' names by 'coco'."
                 )
+            if self._may_count_images(names):
+                raise UserError(
+                    f"{self.path}: its image ids could count the images from 1, or be the numbers "
+                    "in their names. Give the annotations that define them as 'coco'."
+                )
             sample = [self.of(name) for name in names[:SAMPLED_IMAGES]]
-            if np.concatenate([boxes for boxes, _, _ in sample]).max(initial=0) < 2:
+            corners = np.concatenate([boxes for boxes, _, _ in sample])
+            if not len(corners):
+                raise UserError(f"{self.path}: it has no box for the first {split.name} images.")
+            if corners.max() < 2:
                 raise UserError(
                     f"{self.path}: the boxes lie between 0 and 1. They must be in pixels."
                 )
@@ -111,6 +119,15 @@ class StoredDetections:
                     f"{self.path}: its image {self._key(name)} could be {other} or {name}. Give "
                     "the test split's file as 'test_detector', or name the ids by 'coco'."
                 )
+
+    def _may_count_images(self, names: list[str]) -> bool:
+        """As the ids of `hoibench data export` do, and those of most annotation tools."""
+        places = range(1, len(names) + 1)
+        return (
+            not (self.in_folder or self.id_of)
+            and self.results.keys() <= set(places)
+            and not set(map(self._key, names)) <= set(places)
+        )
 
     def _covers(self, name: str) -> bool:
         if self.in_folder:

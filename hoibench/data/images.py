@@ -25,7 +25,10 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 def read_image(path: Path, upright: bool) -> Image.Image:
     """`upright` turns it as its EXIF tag says, as a viewer would."""
     with _opened(path) as file:
-        return to_rgb(ImageOps.exif_transpose(file) if upright else file)
+        try:
+            return to_rgb(ImageOps.exif_transpose(file) if upright else file)
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from None
 
 
 def read_size(path: Path, upright: bool) -> tuple[int, int]:

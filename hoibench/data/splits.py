@@ -21,18 +21,7 @@ class Splits:
 
 def load_splits(dataset: Dataset) -> Splits:
     whole, scored = map(with_sizes, dataset.load())
-    train = held_out = whole
-    if dataset.validation:
-        count = len(whole.annotations.images)
-        held = round(dataset.validation * count)
-        if not 0 < held < count:
-            raise dataset.mistake("validation", f"'validation' takes {held} of {count} images.")
-        # RandomState, because NumPy promises its stream for good and the split must never move.
-        order = np.random.RandomState(dataset.validation_seed).permutation(count)
-        train = replace(whole, annotations=whole.annotations.select(np.sort(order[held:])))
-        held_out = replace(
-            whole, name="validation", annotations=whole.annotations.select(np.sort(order[:held]))
-        )
+    train, held_out = hold_out(dataset, whole)
     if dataset.score_on == "validation":
         scored = held_out
     train = _seen_part(train)
@@ -41,6 +30,23 @@ def load_splits(dataset: Dataset) -> Splits:
             raise dataset.mistake("name", f"The {split.name} split has no annotated pair.")
     scored = replace(scored, annotations=scored.annotations.with_rare(whole.annotations))
     return Splits(train, scored, _seen_part(held_out) if dataset.validation else train)
+
+
+def hold_out(dataset: Dataset, whole: Split) -> tuple[Split, Split]:
+    """The training and the validation part. Without `validation`, both are the whole."""
+    if not dataset.validation:
+        return whole, whole
+    count = len(whole.annotations.images)
+    held = round(dataset.validation * count)
+    if not 0 < held < count:
+        raise dataset.mistake("validation", f"'validation' takes {held} of {count} images.")
+    # RandomState, because NumPy promises its stream for good and the split must never move.
+    order = np.random.RandomState(dataset.validation_seed).permutation(count)
+    held_out, train = (
+        replace(whole, annotations=whole.annotations.select(np.sort(part)))
+        for part in np.split(order, [held])
+    )
+    return train, replace(held_out, name="validation")
 
 
 def with_sizes(split: Split, skip_unreadable: bool = False) -> Split:

@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hoibench.data.hico_det.facts import classes_of
 from hoibench.evaluation.boxes import MIN_OVERLAP, Floats, iou, suppress
 from hoibench.structures.annotations import Annotations, ImageLabels
+
+SAME_BOX = 0.9  # two riders of one motorcycle overlap less
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ def as_coco(
     """The annotated boxes, or else `detections`. Images and `classes` are numbered from 1."""
     category_of = {annotations.vocabulary.find_object(name): n for n, name in enumerate(classes, 1)}
     last = "iscrowd" if detections is None else "score"
+    # HICO-DET's annotators drew an instance anew for each pair, so its copies lie further apart.
+    is_hico_det = classes_of("rare", annotations.vocabulary) is not None
+    same = MIN_OVERLAP if is_hico_det else SAME_BOX
+    listed = detections or (_instances(image, same) for image in annotations.images)
     records = [
         {
             "image_id": image,
@@ -34,7 +41,7 @@ def as_coco(
             "area": (x2 - x1) * (y2 - y1),
             last: value,
         }
-        for image, one in enumerate(detections or map(_instances, annotations.images), 1)
+        for image, one in enumerate(listed, 1)
         for (x1, y1, x2, y2), value, label in zip(
             one.boxes.tolist(), one.scores.tolist(), one.objects.tolist(), strict=True
         )
@@ -52,11 +59,11 @@ def as_coco(
     }
 
 
-def _instances(image: ImageLabels) -> Boxes:
+def _instances(image: ImageLabels, same: float) -> Boxes:
     """The annotated boxes, with a crowd flag in place of the score."""
     if image.crowd is not None:
         return Boxes(image.boxes, image.crowd.astype(int), image.objects)
-    # A file of pairs draws an instance anew for each pair that it is in.
+    # A file of pairs lists an instance once for each pair that it is in.
     order = np.argsort(image.objects, kind="stable")
-    kept = order[suppress(image.objects[order], image.boxes[order], iou, MIN_OVERLAP)]
+    kept = order[suppress(image.objects[order], image.boxes[order], iou, same)]
     return Boxes(image.boxes[kept], np.zeros(len(kept), int), image.objects[kept])

@@ -62,7 +62,10 @@ class PretrainedDetector(Pretrained, Detector):
 
     def describe(self) -> str:
         file = f"{self.weights.name}, " if isinstance(self.weights, Path) else ""
-        return f"{self.name} ({file}trained on {self.provenance()})"
+        return f"{self.architecture()} ({file}trained on {self.provenance()})"
+
+    def architecture(self) -> str:
+        return self.name
 
     def as_mmdet(self) -> MmdetModel | None:
         return None

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hoibench.config.sweep import load_row
 from hoibench.data.checks import Problem, image_problems, label_problems
-from hoibench.data.splits import Splits, load_splits, with_sizes
+from hoibench.data.splits import hold_out, load_splits, with_sizes
 from hoibench.data.views import load_image
 from hoibench.errors import UserError
 from hoibench.evaluation.coco import as_coco
@@ -37,18 +37,22 @@ def check_dataset(
 
     A few annotated images are drawn into `out`, a new folder.
     """
-    train, test = load_row(source, overrides).dataset.load()
-    with Bar(
-        "Reading the images", len(train.annotations.images) + len(test.annotations.images)
-    ) as bar:
-        problems = image_problems([train, test], decode=True, track=bar.track)
-    train, test = (with_sizes(split, skip_unreadable=True) for split in (train, test))
-    splits = [split for split in (train, test) if split.annotations.images]
-    problems += label_problems(train, test if len(splits) > 1 else None)
+    dataset = load_row(source, overrides).dataset
+    whole, test = dataset.load()
+    parts = {split.name: split for split in (*hold_out(dataset, whole), test)}
+    splits = [split for split in parts.values() if split.annotations.images]
+    problems = read_images(splits)
+    train, *_ = splits = [with_sizes(split, skip_unreadable=True) for split in splits]
+    problems += label_problems(*splits)
     counts = pd.DataFrame(train.annotations.vocabulary.class_names, columns=["object", "verb"])
     counts = counts.assign(**{split.name: split.annotations.class_counts() for split in splits})
     images = {split.name: len(split.annotations.images) for split in splits}
     return DataCheck(problems, images, counts, _draw_examples(train, out))
+
+
+def read_images(splits: Sequence[Split]) -> list[Problem]:
+    with Bar("Reading the images", sum(len(split.annotations.images) for split in splits)) as bar:
+        return image_problems(splits, decode=True, track=bar.track)
 
 
 def _draw_examples(split: Split, out: str | Path | None) -> list[Path]:
@@ -77,12 +81,13 @@ def export_dataset(
     """Write each split's boxes as a COCO file in `out`, a new folder."""
     splits = load_splits(load_row(source, overrides).dataset)
     classes = [name for name in splits.train.annotations.vocabulary.objects if name != NO_OBJECT]
-    return write_coco(splits, classes, new_folder(out, "coco"))
+    parts = {split.name: split for split in (splits.train, splits.calibration, splits.scored)}
+    return write_coco(parts.values(), classes, new_folder(out, "coco"))
 
 
-def write_coco(splits: Splits, classes: Sequence[str], folder: Path) -> list[Path]:
+def write_coco(splits: Iterable[Split], classes: Sequence[str], folder: Path) -> list[Path]:
     paths = []
-    for split in (splits.train, splits.scored):
+    for split in splits:
         if split.annotations.images[0].size is None:
             raise UserError("COCO's format needs image sizes, from the annotations or the images.")
         paths.append(folder / f"{split.name}.json")

@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from safetensors.torch import save_file
+from torch import Tensor
 
+from hoibench.components import Detector
 from hoibench.config.sweep import load_row
 from hoibench.data.splits import load_splits
 from hoibench.errors import UserError
 from hoibench.extractors.mmdet.library import parts_of
 from hoibench.extractors.options import PretrainedDetector
 from hoibench.files import atomic, new_folder
-from hoibench.runners.datasets import write_coco
+from hoibench.runners.datasets import read_images, write_coco
 from hoibench.structures.annotations import Split
 from hoibench.structures.vocabulary import NO_OBJECT
 from hoibench.weights import Weights
@@ -30,20 +32,21 @@ def finetune(
     iterations: int | None = None,
     batch_size: int = 2,
     lr: float | None = None,
-) -> dict[str, str]:
+) -> dict[str, Any]:
     """Returns the `detector` that a sweep can use. `iterations` takes the place of `epochs`.
 
     `lr` defaults to the config's, scaled to the batch size.
     """
     row = load_row(source, overrides)
-    start = row.detector.as_mmdet() if isinstance(row.detector, PretrainedDetector) else None
-    if start is None:
+    if not (isinstance(row.detector, PretrainedDetector) and (start := row.detector.as_mmdet())):
         raise row.detector.mistake(
             "name", "Only detr-r50 and MMDetection's detectors can be fine-tuned."
         )
     splits, folder = load_splits(row.dataset), new_folder(out, "detector").absolute()
     if not isinstance(splits.train.images, Path):
         raise row.dataset.mistake("name", "Fine-tuning needs a dataset with a folder of images.")
+    for problem in read_images([splits.train]):  # now, and not hours into the training
+        raise UserError(str(problem))
     vocabulary = splits.train.annotations.vocabulary
     objects = [name for name in vocabulary.objects if name != NO_OBJECT]
     # A detector that knows all the objects keeps its classes.
@@ -54,7 +57,7 @@ def finetune(
     for part in parts_of(config.model):
         if "num_classes" in part:
             part.num_classes = len(classes)
-    files = write_coco(splits, classes, folder)
+    files = write_coco([splits.train, splits.scored], classes, folder)
     for loader, split, file in zip(
         ("train", "test"), (splits.train, splits.scored), files, strict=True
     ):
@@ -62,19 +65,21 @@ def finetune(
     steps = iterations or math.ceil(epochs * len(splits.train.annotations.images) / batch_size)
     _schedule(config, steps, batch_size, lr)
     config.work_dir = str(folder / "log")
-    with atomic(folder / "config.py") as temporary:
+    config_file = folder / f"{row.detector.architecture()}.py"  # reports name a detector by it
+    with atomic(config_file) as temporary:
         config.dump(temporary)
 
     new_rows = [*map(vocabulary.find_object, start.classes)] if classes is objects else None
     weights = _train(config, partial(_fitted, start.weights or {}, new_rows, len(classes)), folder)
     with atomic(folder / "weights.safetensors") as temporary:
         save_file(weights, temporary)
+    shared = Detector.model_fields.keys() - {"name"}
     return {
         "name": "mmdet",
-        "config": str(folder / "config.py"),
+        "config": str(config_file),
         "weights": str(folder / "weights.safetensors"),
         "trained_on": f"{row.detector.provenance()}, then {row.dataset.name} {splits.train.name}",
-    }
+    } | row.detector.model_dump(mode="json", include=shared, exclude_defaults=True)
 
 
 def _point_at(loader: Any, split: Split, file: Path, classes: list[str]) -> None:
@@ -123,20 +128,31 @@ def _fitted(start: Weights, new_rows: list[int] | None, count: int, fresh: Weigh
         raise UserError(f"The weights do not fit the config, which has no {min(unknown)}.")
     fitted = dict(fresh)
     for key, old in start.items():
-        background = len(old) - len(new_rows or ()) if old.dim() else -1  # its row is the last
-        if (
-            new_rows
-            and "cls" in key
-            and background in (0, 1)
-            and len(fresh[key]) == count + background
-        ):
+        layout = _class_layout(key, old, fresh[key], len(new_rows), count) if new_rows else None
+        if new_rows and layout:
             fitted[key] = fresh[key].clone()
-            for row, new in enumerate([*new_rows, count][: len(old)]):
+            source, target = (
+                one.unflatten(0, layout).movedim(layout.index(-1), 0) for one in (old, fitted[key])
+            )
+            for row, new in enumerate([*new_rows, count][: len(source)]):  # background is the last
                 if new >= 0:
-                    fitted[key][new] = old[row]
+                    target[new] = source[row]
         elif old.shape == fresh[key].shape:
             fitted[key] = old
     return fitted
+
+
+def _class_layout(key: str, old: Tensor, new: Tensor, before: int, after: int) -> list[int] | None:
+    """The axes that a tensor's rows stand for, with -1 for the classes, if it has rows for them."""
+    if not old.dim() or old.shape[1:] != new.shape[1:]:
+        return None
+    for background in (0, 1):
+        each, rest = divmod(len(old), before + background)
+        is_classifier = "cls" in key and each == 1
+        fits = not rest and len(new) == each * (after + background)
+        if fits and (before != after or is_classifier):
+            return [-1, each] if "reg" in key else [each, -1]  # a box a class; or classes an anchor
+    return None
 
 
 def _train(config: Any, start_from: Callable[[Weights], Weights], folder: Path) -> Weights:
@@ -150,7 +166,13 @@ def _train(config: Any, start_from: Callable[[Weights], Weights], folder: Path) 
     with redirect_stdout(sys.stderr):  # its log is progress
         runner = Runner.from_cfg(config)
         runner.register_hook(LoadStart())
-        trained = runner.train().state_dict()
+        try:
+            trained = runner.train().state_dict()
+        except (RuntimeError, ValueError) as error:  # as a loss of NaN, or batch norm of one value
+            raise UserError(
+                f"The detector's training stopped: {error}. Try a lower --lr or another "
+                f"--batch-size; see {folder / 'log'}."
+            ) from error
     if not all(tensor.isfinite().all() for tensor in trained.values()):
         raise UserError(
             f"The detector's training diverged; see {folder / 'log'}. Try a lower --lr."

@@ -37,12 +37,10 @@ def predict(
     device: str = "auto",
 ) -> Pictured:
     """Write predictions.csv and an overlay of each picture into `out`, a new folder."""
-    paths = list(
-        dict.fromkeys(path for given in images for path in _pictures(Path(given).expanduser()))
-    )
+    found = dict(one for given in images for one in _pictures(Path(given).expanduser()))
     folder, model = new_folder(out, "predictions"), load(run, device)
     done, tables = Pictured(folder, model.notes), []
-    names = [path.name for path in paths]
+    paths, names = list(found), list(found.values())
     if len(set(names)) < len(names):
         names = [str(path) for path in paths]
     with Bar("Predicting", len(paths)) as bar:
@@ -74,13 +72,16 @@ def predict(
     return done
 
 
-def _pictures(path: Path) -> list[Path]:
+def _pictures(path: Path) -> list[tuple[Path, str]]:
+    """Each with its name in the table. Hidden files and earlier overlays are passed over."""
     if not path.is_dir():
-        return [path]
+        return [(path, path.name)]
+    overlays = {table.parent for table in path.rglob(TABLE)} - {path}
     found = [
-        one
-        for one in sorted(path.iterdir())
-        if one.suffix.lower() in SUFFIXES and one.name[0] != "."
+        (one, one.relative_to(path).as_posix())
+        for one in sorted(path.rglob("*"))
+        if one.suffix.lower() in SUFFIXES and overlays.isdisjoint(one.parents)
+        if not any(part[0] == "." for part in one.relative_to(path).parts)
     ]
     if not found:
         raise UserError(f"{path}: there is no picture in it.")

@@ -53,6 +53,9 @@ class Mmdet(PretrainedDetector):
 
         return MmdetNetwork(self.as_mmdet(), self.weights_file(), vocabulary, device)
 
+    def architecture(self) -> str:
+        return Path(self.config).name.removesuffix(".py") if self.name == "mmdet" else self.name
+
     def provenance(self) -> str:
         is_coco = "coco" in str(self.config)
         return super().provenance() if self.weights or is_coco else "its config's dataset"

@@ -30,6 +30,8 @@ def config_file(config: str | Path) -> Path:
     if isinstance(config, Path):
         return config
     name = Path(config).name.removesuffix(".py")
+    if name not in _shipped() and Path(config).is_absolute():
+        raise UserError(f"{config}: there is no such file.")
     if name not in _shipped():
         raise UserError(
             f"'{config}' is no file and no config of MMDetection. {suggest(name, _shipped())}"

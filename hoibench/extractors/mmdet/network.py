@@ -95,6 +95,7 @@ class MmdetNetwork:
         labels = self.label_of_row[found.labels]
         kept, to_view = labels >= 0, np.divide(view.size, view.unresized.size)
         boxes = found.boxes * found.boxes.new_tensor([*to_view, *to_view])
+        kept &= (boxes[:, :2] < boxes.new_tensor(view.size)).all(1)  # not in a sliver's margin
         assert found.appearance is not None
         return Detections(
             boxes[kept], found.scores[kept], labels[kept], found.appearance[kept], found.feature_map

@@ -85,7 +85,12 @@ class DetectionFile(StoredBoxes):
         yield from super().resources(needs)
 
     def check(self, dataset: Dataset, splits: Sequence[Split]) -> None:
-        self._read().check(splits)
+        from hoibench.extractors.stored_boxes.numbering import check_classes
+
+        stored = self._read()
+        stored.check(splits)
+        for split in () if self.coco else splits:
+            check_classes(stored, split.annotations)
 
     def build(self, vocabulary: Vocabulary, device: device) -> DetectorNetwork:
         from hoibench.extractors.stored_boxes.network import FileBoxes
