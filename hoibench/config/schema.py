@@ -47,8 +47,8 @@ class RowConfig(Options):
             vars(self)["pose"] = Pose.parse(self.dataset.default_pose)
         if implied := self.model.detector_options():
             if getattr(self.dataset, "zero_shot", "none") != "none":
-                raise ValueError(
-                    "A released checkpoint has seen all classes, so it is not zero-shot"
+                raise self.dataset.mistake(
+                    "zero_shot", "A released checkpoint has seen all classes, so is not zero-shot."
                 )
             if not self.detector.in_checkpoints:
                 implied.pop("weights", None)
