@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from hoibench.runners.finetune import finetune
     from hoibench.runners.pictures import predict
     from hoibench.runners.planning import plan
+    from hoibench.runners.profile import profile
     from hoibench.runners.sweep import RunsFailed, run
     from hoibench.runners.trained import load
 
@@ -53,12 +54,14 @@ __all__ = [
     "load",
     "plan",
     "predict",
+    "profile",
     "register",
     "run",
 ]
 
 # Imported on first use, so that `hoibench --help` does not wait for pandas.
 _RUNNERS = {
+    "profile": "profile",
     "check_dataset": "datasets",
     "export_dataset": "datasets",
     "fetch_dataset": "fetch",

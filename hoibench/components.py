@@ -37,6 +37,8 @@ TRAINING_IMAGES = "root (training images)"  # in a dataset's resources, in place
 
 class Component(Options):
     kind: ClassVar[str]
+    # A plugin's promise that its options, `resources` and source decide all of its output.
+    cacheable: ClassVar[bool] = False
 
     name: str = ""
 

@@ -54,6 +54,8 @@ class Train(Options):
     """The gradient's norm is clipped to this; 0 for no clipping."""
     augment: Augment = Augment()
     """`on`, `off`, or single switches: flip, colour, crop, resize."""
+    cached_views: int | None = Field(None, ge=1)
+    """Train on only this many augmentations of each image, whose features are then cached."""
 
     @classmethod
     def parse(cls, value: Any, default: Any) -> Any:
@@ -73,4 +75,6 @@ class Train(Options):
             unused |= {"lr_drop_after", "lr_drop_factor"}
         if (self.micro_batch or self.batch_size) >= self.batch_size:
             unused.add("micro_batch")
+        if not any(self.augment.settings(needs).values()):
+            unused.add("cached_views")
         return unused

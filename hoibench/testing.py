@@ -44,7 +44,9 @@ def check_model(model: str | Mapping[str, Any], out: Path, overrides: Iterable[s
 
     config = plan.runs[0].row.config
     split = plan.inputs.splits(config.dataset).scored
-    extractors = Extractors(config, split.annotations.vocabulary, torch.device("cpu"))
+    extractors = Extractors(
+        config, split.annotations.vocabulary, torch.device("cpu"), plan.sweep.options.runtime
+    )
     head, request = load_head(config, plan.runs[0].folder, extractors), Request.of(config, False)
     views = (make_view(split, n, Transform(), config.detector.image_size, True) for n in range(8))
     images = [extractors(view, [request], training=False)[request].features for view in views]

@@ -69,3 +69,10 @@ def server(tmp_path, monkeypatch):
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
         yield f"http://127.0.0.1:{running.server_port}", folder
         running.shutdown()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOIBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -16,7 +16,11 @@ def quickstart(tmp_path_factory):
     """The quickstart's rows, and two more in which only the scene prompt can reveal the dog."""
     blind = "model.visual: off, model.textual: off"
     more = [f"variants.prompt={{{blind}}}", f"variants.none={{{blind}, model.interaction: off}}"]
-    results = hoibench.run("ablation.yaml", ["seeds=[0]", *more], tmp_path_factory.mktemp("run"))
+    results = hoibench.run(
+        "ablation.yaml",
+        ["seeds=[0]", "runtime.profile_images=0", *more],
+        tmp_path_factory.mktemp("run"),
+    )
     return results.set_index(["variant", "metric"])["value"]
 
 
@@ -61,6 +65,7 @@ def test_mgnm_fits_the_photos_and_every_model_runs_on_them(shared, tmp_path):
     others["tin"]["pruner"]["train"] = {"epochs": 2, "augment": "off"}
     changes = [
         *paths,
+        "runtime.profile_images=0",
         *(
             f"variants.{name}={json.dumps(row | {'train.epochs': 2})}"
             for name, row in others.items()

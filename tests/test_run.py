@@ -44,7 +44,7 @@ def test_rows_share_the_frozen_pass(tmp_path):
 
 def test_an_extractor_that_no_row_reads_is_not_run(tmp_path):
     hoibench.run(write_sweep(tmp_path, "model.visual: off"), out=tmp_path / "out")
-    assert toy_calls().keys() == {"detector"}
+    assert toy_calls().keys() == {"detector", "clip text"}
 
 
 def test_test_time_options_share_one_training(tmp_path, capsys):
@@ -87,6 +87,7 @@ CHANGES = {
         "weight_decay": 0.5,
         "max_grad_norm": 0,
         "augment": "off",
+        "cached_views": 1,
         **{f"augment.{switch}": "off" for switch in Augment.model_fields},
     },
     "detector": {

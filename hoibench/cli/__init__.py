@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hoibench.cli import data, scoring
+from hoibench.cli import data, scoring, speed
 from hoibench.errors import UserError
 from hoibench.version import __version__
 
@@ -62,6 +62,7 @@ def run(
 
 app.add_typer(scoring.app)
 app.add_typer(data.app)
+app.add_typer(speed.app)
 
 
 @app.command("list")

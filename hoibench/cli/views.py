@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hoibench.cli.terminal import print_table, print_text
+from hoibench.reporting.efficiency import efficiency_tables
 from hoibench.reporting.rows import make_rows
 from hoibench.reporting.table import Table, make_tables, remarks
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def show_results(results: SweepResults, page: Path) -> None:
-    for table in make_tables(make_rows(results)):
+    for table in make_tables(make_rows(results)) + efficiency_tables(results.profile):
         print_table(table)
     for remark in remarks(results):
         print_text(remark)

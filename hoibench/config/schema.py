@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -18,6 +18,14 @@ class Runtime(Options):
     """`cpu`, `cuda` or `cuda:N`; `auto` takes CUDA where there is a GPU."""
     workers: int = Field(4, ge=1, le=256)
     """Threads that read and augment images."""
+    optimize: bool = True
+    """Tune the frozen networks for speed. `off` is the stock path; results differ by rounding."""
+    precision: Literal["fp32", "bf16", "fp16"] = "fp32"
+    """Of the detector's backbone and of CLIP's image tower. It changes results, and is recorded."""
+    cache_gb: float = Field(50, ge=0)
+    """Limit of the cache of frozen features; 0 neither reads nor writes it."""
+    profile_images: int = Field(3, ge=0)
+    """Images to time each row on for the report; 0 for no profile."""
 
 
 class RowConfig(Options):

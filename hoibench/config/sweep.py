@@ -37,6 +37,7 @@ class Sweep:
     def to_yaml(self, row: Row, seed: int) -> str:
         """A sweep of this one run, with every default written out."""
         document = self.options.model_dump(mode="json", include={"name", "plugins"})
+        document["runtime"] = self.options.runtime.model_dump(include={"optimize", "precision"})
         document |= {"baseline": row.name, "seeds": [seed]}
         document |= row.config.model_dump(mode="json", serialize_as_any=True)
         text = io.StringIO()

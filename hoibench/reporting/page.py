@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader
 
 from hoibench.files import atomic, write_text
+from hoibench.reporting.efficiency import efficiency_tables
 from hoibench.reporting.figures import plot_scores
 from hoibench.reporting.results import results_frame
 from hoibench.reporting.rows import Row
@@ -31,7 +32,7 @@ def write_report(folder: Path, results: SweepResults, rows: list[Row]) -> Path:
     )
     html = templates.get_template("page.html").render(
         results=results,
-        tables=make_tables(rows),
+        tables=make_tables(rows) + efficiency_tables(results.profile),
         remarks=remarks(results),
         plot=b64encode(plot.get("png", b"")).decode(),
         environments=dict.fromkeys(environments),

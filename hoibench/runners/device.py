@@ -1,5 +1,6 @@
 """The device, and the state of torch while a sweep runs."""
 
+import ctypes
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ import torch
 
 from hoibench.config.schema import Runtime
 from hoibench.version import __version__
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def choose_device(runtime: Runtime) -> torch.device:
@@ -22,19 +25,32 @@ def choose_device(runtime: Runtime) -> torch.device:
 
 
 @contextmanager
-def reproducible(device: torch.device) -> Iterator[None]:
+def reproducible(device: torch.device, runtime: Runtime) -> Iterator[None]:
     """Exact float32, repeatable on the CPU, and the caller's own state put back afterwards."""
+    if runtime.optimize:
+        _keep_freed_memory()
     deterministic = torch.are_deterministic_algorithms_enabled()
     precision = torch.backends.cudnn.conv.fp32_precision  # type: ignore[attr-defined]
+    fills = torch.utils.deterministic.fill_uninitialized_memory  # type: ignore[attr-defined]
     try:
         # Without this, the gradient of an indexed tensor is summed in the threads' order.
         torch.use_deterministic_algorithms(deterministic or device.type == "cpu")
+        # That would also fill each new tensor with NaN, which costs a pass over it.
+        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
         torch.backends.cudnn.conv.fp32_precision = "ieee"  # type: ignore[attr-defined]
         with torch.random.fork_rng([device] if device.type == "cuda" else []):
             yield
     finally:
         torch.use_deterministic_algorithms(deterministic)
+        torch.utils.deterministic.fill_uninitialized_memory = fills  # type: ignore[attr-defined]
         torch.backends.cudnn.conv.fp32_precision = precision  # type: ignore[attr-defined]
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large blocks back to the system, and each feature map then faults in anew."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, 2**30)
 
 
 def reseed(device: torch.device, *key: int) -> None:

@@ -34,7 +34,7 @@ def execute(plan: Plan, runs: Sequence[Run]) -> dict[Run, str]:
     """Train, predict, score and store. Returns why each failed run failed."""
     device = choose_device(plan.sweep.options.runtime)
     failures: dict[Run, str] = {}
-    with reproducible(device):
+    with reproducible(device, plan.sweep.options.runtime):
         first, *later = grouped(runs, "source")
         for same_source in later:  # built and dropped, so that a mistake shows before any training
             _Source(plan, same_source, device)
@@ -66,9 +66,9 @@ class _Source:
 
     def _stream(self, config: RowConfig) -> Stream:
         if (source := source_of(config)) not in self.streams:
-            extractors = Extractors(config, self.vocabulary, self.device)
-            workers = self.plan.sweep.options.runtime.workers
-            self.streams[source] = Stream(extractors, config.detector.image_size, workers)
+            runtime = self.plan.sweep.options.runtime
+            extractors = Extractors(config, self.vocabulary, self.device, runtime)
+            self.streams[source] = Stream(extractors, config.detector.image_size, runtime.workers)
         return self.streams[source]
 
     def _require_same_widths(self, config: RowConfig) -> None:
@@ -129,7 +129,8 @@ class _Source:
             id=training.identity.id,
             inputs=training.identity.inputs,
             trainable_parameters=sum(parameter.numel() for parameter in trainee.parameters),
-            environment=describe_environment(self.device),
+            environment=describe_environment(self.device)
+            | {"precision": self.plan.sweep.options.runtime.precision},
             code=self.code,
             objects=list(self.vocabulary.objects),
             verbs=list(self.vocabulary.verbs),

@@ -1,19 +1,30 @@
 """One view → the features that each row reads, with every frozen network run once."""
 
-from collections.abc import Callable, Hashable, Sequence
+import hashlib
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from importlib.metadata import distributions
 from typing import Any, Self, TypeVar
 
 import torch
+from PIL.Image import Image
 from torch import Tensor
 
-from hoibench.config.schema import RowConfig
+from hoibench.components import Component
+from hoibench.config.schema import RowConfig, Runtime
 from hoibench.evaluation.coco import Boxes
+from hoibench.extractors.cache import FeatureCache
 from hoibench.extractors.clip.prompts import object_prompts, scene_prompt
+from hoibench.extractors.options import Pretrained
 from hoibench.extractors.proposals import select_proposals
-from hoibench.files import digest
+from hoibench.extractors.tuning import lower_precision, tune_backbone
+from hoibench.files import PACKAGE, digest, digest_source
 from hoibench.models.layers.losses import assign_verbs, seen_pairs
 from hoibench.options import Needs
+from hoibench.resources import digest_resource
+from hoibench.runners.device import describe_environment
 from hoibench.structures.annotations import View
 from hoibench.structures.features import (
     ClipEncoder,
@@ -23,8 +34,14 @@ from hoibench.structures.features import (
     HeadInputs,
 )
 from hoibench.structures.vocabulary import Vocabulary
+from hoibench.version import REVISION
 
 T = TypeVar("T")
+Tensors = dict[str, Any]
+
+REMEMBERED_PROMPTS = 50_000
+SOURCE = digest_source(PACKAGE / "extractors")
+LIBRARIES = ("timm", "mmdet", "mmcv", "mmcv-lite", "mmengine", "opencv-python")
 
 
 @dataclass(frozen=True)
@@ -75,11 +92,42 @@ class Extractors:
         config: RowConfig,
         vocabulary: Vocabulary,
         device: torch.device,
+        runtime: Runtime,
         detector: DetectorNetwork | None = None,
     ) -> None:
-        self.vocabulary, self.device = vocabulary, device
+        self.vocabulary, self.device, self.runtime = vocabulary, device, runtime
         self.detector = detector or config.detector.build(vocabulary, device)
+        backbones = getattr(self.detector, "backbones", [])
+        for backbone in backbones if runtime.optimize else ():
+            tune_backbone(backbone, device)
+        lower_precision(backbones, runtime.precision, device)
+        self._encode_text: Any = lru_cache(REMEMBERED_PROMPTS)(
+            lambda clip, text: clip.encode_text(text)
+        )
         self._built = _Once()
+        self._stage: Callable[[str], Any] = lambda _: nullcontext()
+        self._cache = FeatureCache(runtime.cache_gb, device)
+        # Made with each network, since its files may change while a training runs.
+        self._keys: dict[Hashable, str | None] = {"detector": self._key(config.detector)}
+
+    @contextmanager
+    def measured(self, stage: Callable[[str], Any]) -> Iterator[None]:
+        """Run each network within `stage(its name)`."""
+        plain, self._stage = self._stage, stage
+        try:
+            yield
+        finally:
+            self._stage = plain
+
+    def networks(self, request: Request) -> dict[str, object]:
+        """Those that have run for the request."""
+        keys = {"clip": ("clip", request.encoder), "pose": ("pose", request.pose)}
+        return {"detector": self.detector} | {
+            n: self._built[k] for n, k in keys.items() if k in self._built
+        }
+
+    def forget_prompts(self) -> None:
+        self._encode_text.cache_clear()
 
     def head_inputs(self, config: RowConfig) -> HeadInputs:
         request = Request.of(config, training=True)
@@ -94,14 +142,21 @@ class Extractors:
 
     @torch.no_grad()
     def __call__(
-        self, view: View, requests: Sequence[Request], training: bool
+        self, view: View, requests: Sequence[Request], training: bool, cached: bool = False
     ) -> dict[Request, Example]:
+        """`cached` says that the view may come again, in this sweep or another."""
         once = _Once()
+        if cached and self.runtime.cache_gb and view.pixels:
+            once["pixels"] = _digest_pixels(view.pixels)
         return {request: self._example(view, request, training, once) for request in requests}
 
     def _example(self, view: View, request: Request, training: bool, once: _Once) -> Example:
         labels, options = view.labels, request.config.detector
-        found = once("detections", lambda: self.detector(view))
+        found = Detections(
+            **self._frozen(
+                "detector", "detector", options, once, lambda: vars(self.detector(view)), view
+            )
+        )
         features = once(
             ("proposals", request.selection),
             lambda: select_proposals(found, view.size, self.vocabulary, options),
@@ -129,15 +184,22 @@ class Extractors:
         needs, config, added = request.needs, request.config, {}
         if needs & Needs.CLIP:
             clip = self._clip(request)
-        if needs & Needs.FROM_PIXELS:
-            image = view.pixels
-            assert image is not None
-            pixels = once(("pixels", request.encoder), lambda: clip.preprocess(image))
+
+        def pixels() -> Tensor:
+            assert view.pixels is not None
+            return once(("pixels", request.encoder), partial(clip.preprocess, view.pixels))
+
         if needs & Needs.CLIP_TOWER:
-            added["clip_pixels"] = pixels
+            with self._stage("clip_image"):
+                added["clip_pixels"] = pixels()
         if needs & Needs.CLIP_IMAGE:
-            added["clip_image"] = once(
-                ("image", request.encoder), lambda: clip.encode_image(pixels)
+            added |= self._frozen(
+                "clip_image",
+                ("clip", request.encoder),
+                config.clip,
+                once,
+                lambda: {"clip_image": clip.encode_image(pixels())},
+                view,
             )
         if needs & Needs.OBJECT_TEXT:
             added["object_text"] = self._built(
@@ -148,17 +210,92 @@ class Extractors:
             )
         if needs & Needs.SCENE_TEXT:
             prompt = scene_prompt(config.clip, self.vocabulary, features)
-            added["scene_text"] = clip.encode_text(prompt)
+            with self._stage("clip_text"):
+                added["scene_text"] = self._encode_text(clip, prompt)
         if needs & Needs.KEYPOINTS:
-            pose = self._built(("pose", request.pose), lambda: config.pose.build(self.device))
-            key = ("keypoints", request.pose, request.selection)
-            added["keypoints"] = once(key, lambda: pose(view, features))
+            network = "pose", request.pose
+            pose = self._network(network, config.pose, lambda: config.pose.build(self.device))
+            boxes = digest([features.boxes.tolist(), features.humans.tolist()])
+            added |= self._frozen(
+                "pose",
+                network,
+                config.pose,
+                once,
+                lambda: {"keypoints": pose(view, features)},
+                view,
+                boxes,
+            )
         return added
 
+    def _frozen(
+        self,
+        stage: str,
+        network: Hashable,
+        options: Component,
+        once: _Once,
+        make: Callable[[], Tensors],
+        view: View,
+        other_input: str = "",
+    ) -> Tensors:
+        """A network's output for this view: computed once, or read from the cache."""
+
+        def find() -> Tensors:
+            if "pixels" not in once or not (key := self._keys[network]):
+                return {name: x.contiguous() for name, x in make().items() if x is not None}
+            seen = _more_than_pixels(view, options) if stage != "clip_image" else None
+            return self._cache(digest([key, network, other_input, once["pixels"], seen]), make)
+
+        with self._stage(stage):
+            return once((network, other_input), find)
+
+    def _network(self, name: Hashable, options: Component, build: Callable[[], T]) -> T:
+        if name not in self._keys:
+            self._keys[name] = self._key(options)
+        return self._built(name, build)
+
+    def _key(self, options: Component) -> str | None:
+        """All that decides a network's output, to the last bit, but its input. None: no caching."""
+        reads_pixels = options.kind == "clip" or options.needs() & Needs.PIXELS
+        is_plugin = bool(options.code)
+        if not (self.runtime.cache_gb and reads_pixels) or (is_plugin and not options.cacheable):
+            return None
+        settings = options.settings(~Needs.NOTHING, training=True, paths=False)
+        for option in () if is_plugin else getattr(options, "selection", ()):
+            settings.pop(option, None)
+        files = [digest_resource(one) for _, one in options.resources(~Needs.NOTHING)]
+        versions = [one.version for name in LIBRARIES for one in distributions(name=name)]
+        tuned = self.runtime.optimize, self.runtime.precision, describe_environment(self.device)
+        objects = self.vocabulary.objects, self.vocabulary.person
+        return digest([SOURCE, REVISION, options.code, settings, files, versions, tuned, objects])
+
     def _clip(self, request: Request) -> ClipEncoder:
-        return self._built(
-            ("clip", request.encoder), lambda: request.config.clip.build(self.device)
-        )
+        def build() -> ClipEncoder:
+            encoder = request.config.clip.build(self.device)
+            if tune := getattr(encoder, "tune", None):
+                tune(self.runtime.optimize, self.runtime.precision)
+            return encoder
+
+        return self._network(("clip", request.encoder), request.config.clip, build)
+
+
+def _digest_pixels(image: Image) -> str:
+    return f"{image.size} {hashlib.sha256(image.tobytes()).hexdigest()}"
+
+
+def _more_than_pixels(view: View, options: Component) -> Any:
+    """Whatever else of a view a network may read. Pretrained ones read no name and no label."""
+    seen = [view.zoom, view.unresized and _digest_pixels(view.unresized)]
+    if isinstance(options, Pretrained):
+        return seen
+    labels = view.labels
+    return [
+        *seen,
+        labels.name,
+        labels.boxes.tolist(),
+        labels.objects.tolist(),
+        view.scale,
+        view.shift,
+    ]
 
 
 def _stored_boxes(found: Detections | Features, to_stored: tuple[float, float]) -> Boxes:

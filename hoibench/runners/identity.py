@@ -27,7 +27,8 @@ class Identity:
 class Inputs:
     """Loads each dataset and hashes each file once for a whole sweep."""
 
-    def __init__(self) -> None:
+    def __init__(self, precision: str) -> None:
+        self._precision = precision
         self._splits: dict[str, Splits] = {}
         self._checked: set[tuple] = set()
         self._digest_resource = cache(digest_resource)
@@ -68,7 +69,7 @@ class Inputs:
             if needs & Needs.PIXELS and is_read and isinstance(split.images, Path):
                 inputs[f"{role} images"] = self._digest_images(split, split.images)
         self._check(config, splits, training)
-        settings = config.settings(needs, training, paths=False)
+        settings = config.settings(needs, training, paths=False) | {"precision": self._precision}
         return Identity(
             digest([REVISION, seed, settings, inputs]), inputs, digest([REVISION, settings, inputs])
         )

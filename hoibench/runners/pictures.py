@@ -37,7 +37,7 @@ def predict(
     device: str = "auto",
 ) -> Pictured:
     """Write predictions.csv and an overlay of each picture into `out`, a new folder."""
-    found = dict(one for given in images for one in _pictures(Path(given).expanduser()))
+    found = dict(one for given in images for one in list_pictures(Path(given).expanduser()))
     folder, model = new_folder(out, "predictions"), load(run, device)
     done, tables = Pictured(folder, model.notes), []
     paths, names = list(found), list(found.values())
@@ -72,7 +72,7 @@ def predict(
     return done
 
 
-def _pictures(path: Path) -> list[tuple[Path, str]]:
+def list_pictures(path: Path) -> list[tuple[Path, str]]:
     """Each with its name in the table. Hidden files and earlier overlays are passed over."""
     if not path.is_dir():
         return [(path, path.name)]

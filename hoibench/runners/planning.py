@@ -40,7 +40,8 @@ class Training:
     @property
     def stream(self) -> str:
         """Those with the same stream also see the same views, and train in lockstep."""
-        return digest([self.source, self.config.train.augment.model_dump(), self.seed])
+        views = self.config.train.model_dump(include={"augment", "cached_views"})
+        return digest([self.source, views, self.seed])
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,10 @@ def plan(sweep: str | Path, overrides: Iterable[str] = (), out: str | Path | Non
 
 def make_plan(sweep: Sweep, out: str | Path | None, download: bool) -> Plan:
     default = Path("runs", *folder_names([sweep.options.name]))
-    store, inputs = Store(Path(out or default).expanduser()), Inputs()
+    store, inputs = (
+        Store(Path(out or default).expanduser()),
+        Inputs(sweep.options.runtime.precision),
+    )
     absent = [_absent(row.config, must_exist=download) for row in sweep.rows]
     runs = []
     folders = folder_names(row.name for row in sweep.rows)

@@ -1,6 +1,7 @@
 """Predicting in lockstep: one frozen pass over the scored split feeds every head."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,13 @@ BATCH_SIZE = 16
 class Predictor(Fallible):
     """A trained head under one row's test-time options."""
 
-    def __init__(self, config: RowConfig, folders: list[Path], extractors: Extractors) -> None:
-        """`folders` hold the head's training and, if the row has one, the pruner's."""
+    def __init__(
+        self, config: RowConfig, folders: Sequence[Path | None], extractors: Extractors
+    ) -> None:
+        """`folders` hold the head's training and, if the row has one, the pruner's.
+
+        Without one, that head is left untrained, which is enough to time it.
+        """
         self.request, self.device = Request.of(config, training=False), extractors.device
         self.class_table = torch.tensor(extractors.vocabulary.class_table, device=self.device)
         self.absent = extractors.vocabulary.absent
@@ -47,7 +53,9 @@ class Predictor(Fallible):
                 head = load_head(pruner, folders[1], extractors)
                 self.sieve = Sieve(head, extractors.vocabulary)
                 assert isinstance(config.pruner, Pruner)
-                self.sieve.set_threshold(config.pruner, read_training(folders[1]).true_pair_scores)
+                if folders[1]:
+                    quantiles = read_training(folders[1]).true_pair_scores
+                    self.sieve.set_threshold(config.pruner, quantiles)
 
     def feed(self, index: int, example: Example) -> None:
         assert example.detections and example.proposals
@@ -58,22 +66,25 @@ class Predictor(Fallible):
         if len(self.batch) == BATCH_SIZE:
             self.flush()
 
-    def flush(self) -> None:
+    def flush(self, stage: Callable[[str], Any] = lambda _: nullcontext()) -> None:
         batch, self.batch = self.batch, {}
         if batch and not self.failure:
             with self.contained():
                 reseed(self.device, min(batch))  # for a plugin that draws random numbers at test
                 if self.sieve:
-                    pruned = zip(batch, self.sieve([*batch.values()]), strict=True)
+                    with stage("pruner"):
+                        pruned = zip(batch, self.sieve([*batch.values()]), strict=True)
                     batch = {index: one for index, one in pruned if len(one.features.pairs)}
                 if batch:
-                    self._predict(batch)
+                    self._predict(batch, stage)
 
-    def predict_one(self, example: Example) -> Predictions:
-        """Apart from any other image."""
-        del self.parts[1:], self.detections[:], self.proposals[:]
-        self.feed(0, example)
-        self.flush()
+    def predict_batch(
+        self, examples: Sequence[Example], stage: Callable[[str], Any] = lambda _: nullcontext()
+    ) -> Predictions:
+        """Apart from any other images."""
+        del self.parts[1:]
+        self.batch = {n: one for n, one in enumerate(examples) if len(one.features.pairs)}
+        self.flush(stage)
         if failure := self.failure:
             raise RuntimeError(failure)
         return self.predictions()
@@ -83,11 +94,13 @@ class Predictor(Fallible):
         return Predictions(images, boxes, classes, scores)
 
     @torch.no_grad()
-    def _predict(self, batch: dict[int, Example]) -> None:
+    def _predict(self, batch: dict[int, Example], stage: Callable[[str], Any]) -> None:
         features = Features.concatenate([example.features for example in batch.values()])
         classes = self.class_table[features.labels[features.pairs[:, 1]]]  # (P, K)
         pair, verb = (classes >= 0).nonzero(as_tuple=True)
-        scores = self.head.scores(features)[pair, verb].float()
+        with stage("head"):
+            scores = self.head.scores(features)
+        scores = scores[pair, verb].float()
         image, self.last_pairs = features.pair_image[pair], pair.cpu().numpy()
         if not scores.isfinite().all():
             culprit = list(batch.values())[int(image[~scores.isfinite()][0])]
@@ -102,10 +115,11 @@ class Predictor(Fallible):
         self.parts.append(tuple(column.cpu().numpy() for column in columns))
 
 
-def load_head(config: RowConfig, folder: Path, extractors: Extractors) -> Any:
+def load_head(config: RowConfig, folder: Path | None, extractors: Extractors) -> Any:
     reseed(extractors.device, 0)
     head = config.model.build(extractors.head_inputs(config)).to(extractors.device).eval()
-    load_weights(head, read_weights(folder / WEIGHTS), folder / WEIGHTS)
+    if folder:
+        load_weights(head, read_weights(folder / WEIGHTS), folder / WEIGHTS)
     return head
 
 

@@ -23,6 +23,8 @@ def score_run(
         detectors += f" in training, {config.test_detector.describe()} at test"
     notes = [component.caveat() for component in config.components()]
     notes += map(str, label_problems(splits.train, split))
+    if views := config.train.settings(config.needs()).get("cached_views"):
+        notes.append(f"Some rows trained on {views} fixed views of each image, not on fresh ones.")
     if annotations.images[0].size is None:
         notes.append(
             "The annotations give no image sizes; the extent of the boxes stands for them."

@@ -18,7 +18,7 @@ from hoibench.structures.results import RunRecord, TrainingRecord
 from hoibench.version import FORMAT
 
 MARKER, LOCK, WORK, SUPERSEDED, REPORT = "hoibench.json", ".lock", ".work", "superseded", "report"
-RESULTS, DIFFERENCES = "results.csv", "differences.csv"
+RESULTS, DIFFERENCES, PROFILE = "results.csv", "differences.csv", "profile.json"
 WEIGHTS, LOG, TRAINING = "model.safetensors", "log.csv", "training.json"
 PREDICTIONS, RUN, CONFIG = "predictions.parquet", "run.json", "config.yaml"
 PRUNER = "pruner"  # a folder within a run's, with training files of its own
@@ -27,7 +27,7 @@ TRAINING_FILES = (WEIGHTS, LOG, TRAINING)
 
 def folder_names(names: Iterable[str]) -> list[str]:
     """A folder for each name; no two alike, even where letter case does not count."""
-    taken = {MARKER, SUPERSEDED, REPORT, RESULTS, DIFFERENCES, ""}
+    taken = {MARKER, SUPERSEDED, REPORT, RESULTS, DIFFERENCES, PROFILE, ""}
     folders = []
     for name in names:
         name = unicodedata.normalize("NFKD", name)

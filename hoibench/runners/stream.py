@@ -10,7 +10,7 @@ from torch import Tensor
 
 from hoibench.data.views import Transform, make_view
 from hoibench.options import Needs
-from hoibench.recipe import Augment
+from hoibench.recipe import Train
 from hoibench.runners.extraction import Example, Extractors, Request
 from hoibench.structures.annotations import Split, View
 
@@ -29,20 +29,22 @@ class Stream:
         self._bytes = 0
 
     def training_pass(
-        self, split: Split, requests: Sequence[Request], augment: Augment, seed: int, epoch: int
+        self, split: Split, requests: Sequence[Request], recipe: Train, seed: int, epoch: int
     ) -> Iterator[Examples]:
         """Order and augmentation are functions of seed, epoch and image alone."""
         order = np.random.default_rng([epoch, seed]).permutation(len(split.annotations.images))
-        jobs = [(index, Transform.draw(augment, seed, epoch, index)) for index in order.tolist()]
-        views_recur = not (augment.colour or augment.crop or augment.resize)
-        return self._pass(split, jobs, requests, training=True, remember=views_recur)
+        augment, fixed = recipe.augment, recipe.cached_views
+        drawn_by = (0, epoch % fixed) if fixed else (seed, epoch)  # all seeds share fixed views
+        jobs = [(index, Transform.draw(augment, *drawn_by, index)) for index in order.tolist()]
+        recur = bool(fixed) or not (augment.colour or augment.crop or augment.resize)
+        return self._pass(split, jobs, requests, training=True, remember=recur, cached=recur)
 
     def test_pass(
         self, split: Split, requests: Sequence[Request], remember: bool, training: bool = False
     ) -> Iterator[Examples]:
         """The images in order and unaugmented. With `training`, as training may have seen them."""
         jobs = [(index, Transform()) for index in range(len(split.annotations.images))]
-        return self._pass(split, jobs, requests, training, remember)
+        return self._pass(split, jobs, requests, training, remember, cached=True)
 
     def _pass(
         self,
@@ -51,6 +53,7 @@ class Stream:
         requests: Sequence[Request],
         training: bool,
         remember: bool,
+        cached: bool,
     ) -> Iterator[Examples]:
         wanted = dict.fromkeys(requests)
         with_pixels = any(request.needs & Needs.PIXELS for request in wanted)
@@ -64,7 +67,7 @@ class Stream:
         views = _read_ahead(load, new_jobs, self.workers) if with_pixels else map(load, new_jobs)
         for job, examples, new in zip(jobs, known, is_new, strict=True):
             if new:
-                examples = examples | self.extractors(next(views), list(wanted), training)
+                examples = examples | self.extractors(next(views), list(wanted), training, cached)
                 if remember and self._bytes < MEMORY_BUDGET:
                     self._remembered[split, job, training] = examples
                     self._bytes += _size(examples)

@@ -1,13 +1,17 @@
 """`hoibench run`: from a sweep file to results and a report."""
 
+import json
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from hoibench.config.sweep import Sweep, load_sweep
-from hoibench.files import PACKAGE, digest_source, write_text
+from hoibench.files import PACKAGE, digest, digest_source, write_text
 from hoibench.reporting.page import write_report
 from hoibench.reporting.results import differences_frame, results_frame, write_frame
 from hoibench.reporting.rows import make_rows
@@ -15,6 +19,7 @@ from hoibench.runners import store as layout
 from hoibench.runners.planning import Plan, Run, make_plan
 from hoibench.runners.progress import say
 from hoibench.structures.results import Outcome, SweepResults
+from hoibench.version import FORMAT
 
 
 class RunsFailed(Exception):
@@ -51,7 +56,7 @@ def run_and_report(sweep: Sweep, out: str | Path | None) -> tuple[SweepResults, 
             failures = execute(plan, missing)
         else:
             say(f"Nothing to do: every run is already in {plan.store.root}.")
-        results = _collect(plan, failures)
+        results = replace(_collect(plan, failures), profile=_profile(plan, failures))
         rows = make_rows(results)
         write_frame(plan.store.root / layout.RESULTS, results_frame(rows))
         write_frame(plan.store.root / layout.DIFFERENCES, differences_frame(rows))
@@ -74,6 +79,27 @@ def _reuse_finished(plan: Plan) -> list[Run]:
     return missing
 
 
+def _profile(plan: Plan, failures: dict[Run, str]) -> list[dict[str, Any]]:
+    """Measured anew, for all rows side by side, whenever one of them or the runtime has changed."""
+    runtime, path = plan.sweep.options.runtime, plan.store.root / layout.PROFILE
+    runs = [one for one in plan.runs[:: len(plan.sweep.options.seeds)] if one not in failures]
+    if not (runs and runtime.profile_images):
+        return []
+    key = digest([[(one.row.name, one.identity.id) for one in runs], runtime.model_dump()])
+    with suppress(OSError, ValueError, KeyError):
+        if (stored := json.loads(path.read_bytes()))["key"] == key:
+            return stored["rows"]
+    from hoibench.runners.profile import profile_plan
+
+    try:
+        rows = profile_plan(plan, runtime.profile_images, runs=runs)
+    except Exception as error:  # whatever it is, it must not cost a finished sweep its report
+        say(f"The report has no Efficiency table, because timing failed: {error}")
+        return []
+    write_text(path, json.dumps({"format": FORMAT, "key": key, "rows": rows}))
+    return rows
+
+
 def _collect(plan: Plan, failures: dict[Run, str]) -> SweepResults:
     outcomes, notes, code = [], [], digest_source(PACKAGE)
     for one in plan.runs:
@@ -91,4 +117,8 @@ def _collect(plan: Plan, failures: dict[Run, str]) -> SweepResults:
             f"{'; '.join(dict.fromkeys(older))}. If you edited a model, use a new output folder."
         )
     options = plan.sweep.options
+    if options.runtime.precision != "fp32":
+        notes.append(
+            f"The detector's backbone and CLIP's image tower ran in {options.runtime.precision}."
+        )
     return SweepResults(options.name, options.description, outcomes, list(dict.fromkeys(notes)))

@@ -8,7 +8,7 @@ import torch
 from PIL import Image, ImageOps
 
 from hoibench.components import Detector, Pose
-from hoibench.config.schema import RowConfig, Runtime
+from hoibench.config.schema import RowConfig
 from hoibench.config.sweep import load_sweep
 from hoibench.data.annotation_files.pairs import from_pairs
 from hoibench.data.images import from_array, read_image, to_rgb
@@ -27,6 +27,7 @@ from hoibench.runners.device import choose_device, reproducible
 from hoibench.runners.extraction import Extractors
 from hoibench.runners.prediction import Predictor
 from hoibench.structures.annotations import Split
+from hoibench.structures.features import DetectorNetwork
 from hoibench.structures.vocabulary import Vocabulary, canonical
 
 Picture = str | Path | Image.Image | np.ndarray
@@ -47,27 +48,21 @@ class TrainedModel:
             raise UserError(f"{folder} is no run's folder, such as {example}.")
         with reading(folder, ValueError):
             training, record = store.read_training(folder), store.read_run(folder)
-        config = load_sweep(folder / store.CONFIG).rows[0].config.at_test()
+        sweep = load_sweep(
+            folder / store.CONFIG, [f"runtime.device={device}", "runtime.cache_gb=0"]
+        )
+        config, self.runtime = sweep.rows[0].config.at_test(), sweep.options.runtime
         _require_same_weights(config, set(record.inputs.values()))
         self.vocabulary = Vocabulary(
             tuple(training.objects), tuple(training.verbs), tuple(training.classes), training.person
         )
-        self.device = choose_device(Runtime.model_validate({"device": device}))
+        self.device = choose_device(self.runtime)
         self.notes = [f"Its {kind} has untrained weights." for kind in record.untrained]
 
-        network = None
-        if isinstance(stored := config.detector, StoredBoxes):
-            finder = Detector.parse("detr-r50")
-            find = finder.build(self.vocabulary, self.device)
-            network = stored.around(find, self.device)
-            config = config.model_copy(update={"detector": finder})
-            self.notes.append("It was trained on stored boxes, so detr-r50 finds them here.")
-        if config.needs() & Needs.KEYPOINTS and not config.pose.needs() & Needs.PIXELS:
-            config = config.model_copy(update={"pose": Pose.parse("none")})
-            self.notes.append("It was trained on stored keypoints, and has none for new pictures.")
-        self.config = config
-        self.extractors = Extractors(config, self.vocabulary, self.device, network)
-        with reproducible(self.device):
+        config, network, notes = for_new_pictures(config, self.vocabulary, self.device)
+        self.config, self.notes = config, self.notes + notes
+        self.extractors = Extractors(config, self.vocabulary, self.device, self.runtime, network)
+        with reproducible(self.device, self.runtime):
             self.predictor = Predictor(config, [folder, folder / store.PRUNER], self.extractors)
 
     def predict(self, image: Picture) -> pd.DataFrame:
@@ -85,9 +80,9 @@ class TrainedModel:
             self.config.detector.image_size,
             True,
         )
-        with reproducible(self.device):
+        with reproducible(self.device, self.runtime):
             (example,) = self.extractors(view, [self.predictor.request], training=False).values()
-            rows = as_frame(Rows.of(self.predictor.predict_one(example), labels))
+            rows = as_frame(Rows.of(self.predictor.predict_batch([example]), labels))
         return rows.sort_values("score", ascending=False, kind="stable")
 
     def predict_with_attention(self, image: Picture) -> tuple[pd.DataFrame, np.ndarray]:
@@ -115,6 +110,22 @@ class TrainedModel:
             for box, *named in zip(*columns, strict=True)
         ]
         return draw_links(as_picture(image), links, heat)
+
+
+def for_new_pictures(
+    config: RowConfig, vocabulary: Vocabulary, device: torch.device, build: bool = True
+) -> tuple[RowConfig, DetectorNetwork | None, list[str]]:
+    """Stored boxes and keypoints do not cover them. Returns what serves in their place, and why."""
+    network, notes = None, []
+    if isinstance(stored := config.detector, StoredBoxes):
+        finder = Detector.parse("detr-r50")
+        network = stored.around(finder.build(vocabulary, device), device) if build else None
+        config = config.model_copy(update={"detector": finder})
+        notes.append("It was trained on stored boxes, so detr-r50 finds them here.")
+    if config.needs() & Needs.KEYPOINTS and not config.pose.needs() & Needs.PIXELS:
+        config = config.model_copy(update={"pose": Pose.parse("none")})
+        notes.append("It was trained on stored keypoints, and has none for new pictures.")
+    return config, network, notes
 
 
 def best_of(rows: pd.DataFrame, top: int = TOP, min_score: float = MIN_SCORE) -> pd.DataFrame:

@@ -114,7 +114,7 @@ class Trainee(Fallible):
 
 def train_in_lockstep(trainees: Sequence[Trainee], stream: Stream, split: Split) -> None:
     """The trainees have the same seed and augmentation; the rest of their recipes may differ."""
-    seed, augment = trainees[0].seed, trainees[0].recipe.augment
+    seed, recipe = trainees[0].seed, trainees[0].recipe
     epochs = max(trainee.epochs for trainee in trainees)
     if not epochs:
         return
@@ -128,7 +128,7 @@ def train_in_lockstep(trainees: Sequence[Trainee], stream: Stream, split: Split)
             for trainee in active:
                 trainee.start_epoch(epoch)
             requests = [trainee.request for trainee in active]
-            views = stream.training_pass(split, requests, augment, seed, epoch)
+            views = stream.training_pass(split, requests, recipe, seed, epoch)
             for examples in bar.track(views, f"epoch {epoch + 1}/{epochs}"):
                 for trainee in active:
                     trainee.feed(examples[trainee.request])

@@ -95,6 +95,7 @@ class Targets:
 class DetectorNetwork(Protocol):
     appearance_width: int  # D, or 0 if it gives no appearance
     map_channels: int  # 0 if it gives no map
+    # It may also have `backbones`: modules from an image to maps, which the runner then tunes.
 
     def __call__(self, view: View) -> Detections: ...
 

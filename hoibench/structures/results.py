@@ -1,6 +1,6 @@
 """Scores, and what is stored about a finished run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -82,6 +82,7 @@ class SweepResults:
     description: str
     outcomes: list[Outcome]  # row by row, the baseline first
     notes: list[str]
+    profile: list[dict[str, Any]] = field(default_factory=list)  # as `hoibench profile` gives it
 
     @property
     def failed(self) -> list[Outcome]:

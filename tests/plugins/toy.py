@@ -48,12 +48,15 @@ class ToyEncoder:
         return nn.functional.normalize(pixels.flatten(1))
 
     def encode_text(self, prompt):
+        calls["clip text"] += 1
         return nn.functional.normalize(fixed_noise(prompt, 1, self.width)).to(self.device)
 
 
 @hoibench.register("toy")
 class ToyClip(hoibench.Clip):
     """Four pixels for an image, and fixed noise for a text."""
+
+    cacheable = True
 
     def build(self, device):
         return ToyEncoder(device)
@@ -83,6 +86,11 @@ class ToyNetwork:
 @hoibench.register("toy")
 class ToyDetector(hoibench.Detector):
     """The annotated boxes, with made-up scores and appearance, and a thumbnail as the map."""
+
+    cacheable = True
+
+    weights: Path | None = None
+    """A file that it does not read."""
 
     def build(self, vocabulary, device):
         return ToyNetwork(device)

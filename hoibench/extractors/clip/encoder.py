@@ -3,7 +3,6 @@
 import pickle
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,13 @@ import torch
 from PIL import Image
 from safetensors import SafetensorError
 from torch import Tensor
+from torch.func import functional_call
 from torch.nn.functional import normalize
 
 from hoibench.errors import UserError
 from hoibench.extractors.networks import freeze, to_input
+from hoibench.extractors.tuning import lower_precision
 from hoibench.files import reading
-
-REMEMBERED_PROMPTS = 50_000
 
 
 class OpenClipEncoder:
@@ -34,7 +33,13 @@ class OpenClipEncoder:
         self.mean, self.std, self.device = list(recipe["mean"]), list(recipe["std"]), device
         side = self.model.visual.image_size
         self.size = (side, side) if isinstance(side, int) else tuple(side[::-1])
-        self._remembered = lru_cache(REMEMBERED_PROMPTS)(self._encode_text)
+        self.trims_text = False
+
+    def tune(self, optimize: bool, precision: str) -> None:
+        # Where a token sees only earlier ones, the padding after the last cannot change the result.
+        causal = type(self.model) is open_clip.CLIP and self.model.attn_mask is not None
+        self.trims_text = optimize and causal and self.model.text_pool_type == "argmax"
+        lower_precision([self.model.visual], precision, self.device)
 
     def preprocess(self, image: Image.Image) -> Tensor:
         # Squeezed to a square: the stock centre crop would cut people out.
@@ -45,10 +50,17 @@ class OpenClipEncoder:
         return self.model.encode_image(pixels, normalize=True)
 
     def encode_text(self, prompt: str) -> Tensor:
-        return self._remembered(prompt)
-
-    def _encode_text(self, prompt: str) -> Tensor:
-        return self.model.encode_text(self.tokenize([prompt]).to(self.device), normalize=True)
+        tokens = self.tokenize([prompt]).to(self.device)
+        if not self.trims_text:
+            return self.model.encode_text(tokens, normalize=True)
+        length = int(tokens.argmax()) + 1  # the closing token has the highest number
+        shorter = {
+            "positional_embedding": self.model.positional_embedding[:length],
+            "attn_mask": self.model.attn_mask[:length, :length],
+        }
+        return functional_call(self.model, shorter, (None, tokens[:, :length]), tie_weights=False)[
+            1
+        ]
 
     def tower(self) -> "ImageTower":
         if not isinstance(self.model.visual, open_clip.transformer.VisionTransformer):

@@ -48,6 +48,7 @@ class QueryNetwork:
         else:
             initialise(self.model)
         freeze(self.model, device)
+        self.backbones = [self.model.backbone]
 
     def __call__(self, view: View) -> Detections:
         maps = self.model.backbone(to_input(view.pixels, self.device))

@@ -24,6 +24,7 @@ class FasterRcnnNetwork:
             weights,
             device,
         )
+        self.backbones = [self.model.backbone.body]
 
     def __call__(self, view: View) -> Detections:
         found, maps = detect(self.model, view, self.device)

@@ -76,6 +76,7 @@ class MmdetNetwork:
         else:
             initialise(self.model)
         freeze(self.model, device)
+        self.backbones = [self.model.backbone]
         self.has_queries = isinstance(self.model, DetectionTransformer)
         self.heard: dict[str, Any] = {}
         for name in ("backbone", "bbox_head" if self.has_queries else "neck"):

@@ -52,8 +52,10 @@ class PooledBoxes:
         if weights:
             self.backbone = timm.create_model(name)
             load_weights(self.backbone, read_weights(weights), weights)
+            self.backbone.reset_classifier(0, "")  # so that it gives its last map
             freeze(self.backbone, device)
             self.appearance_width = self.map_channels = self.backbone.num_features
+        self.backbones = [*getattr(boxes, "backbones", ()), *[self.backbone] * bool(weights)]
 
     def __call__(self, view: View) -> Detections:
         found = self.boxes(view)
@@ -62,6 +64,6 @@ class PooledBoxes:
         )
         if self.backbone is None:
             return Detections(boxes, scores, labels)
-        maps = self.backbone.forward_features(to_input(view.pixels, self.device))
+        maps = self.backbone(to_input(view.pixels, self.device))
         pooled = roi_align(maps, [boxes], 3, 1 / STRIDE, sampling_ratio=2, aligned=True)
         return Detections(boxes, scores, labels, pooled.mean((2, 3)), maps[0])

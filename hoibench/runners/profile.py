@@ -1,0 +1,243 @@
+"""`hoibench profile`: what each row costs at test, from image file to scored triplets."""
+
+import itertools
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from hoibench.config.schema import Runtime
+from hoibench.config.sweep import load_sweep
+from hoibench.data.annotation_files.pairs import from_pairs
+from hoibench.data.hico_det.facts import VOCABULARY as HICO_DET
+from hoibench.data.views import Transform, make_view
+from hoibench.errors import UserError
+from hoibench.extractors.stored_boxes import StoredBoxes
+from hoibench.files import atomic
+from hoibench.options import Needs
+from hoibench.resources import find
+from hoibench.runners.device import choose_device, describe_environment, reproducible
+from hoibench.runners.extraction import Example, Extractors
+from hoibench.runners.measure import Stopwatch, count_work, parameters_of
+from hoibench.runners.pictures import list_pictures
+from hoibench.runners.planning import Plan, Run, make_plan, source_of
+from hoibench.runners.prediction import Predictor
+from hoibench.runners.progress import Bar
+from hoibench.runners.trained import for_new_pictures
+from hoibench.structures.annotations import Split
+from hoibench.structures.features import Features
+
+SAMPLES = 20
+PAIRS_REPEATS = 5
+
+
+def profile(
+    sweep: str | Path,
+    overrides: Iterable[str] = (),
+    images: str | Path | None = None,
+    out: str | Path | None = None,
+    samples: int = SAMPLES,
+    batch_sizes: Sequence[int] = (),
+    pairs: Sequence[int] = (),
+    trace: str | Path | None = None,
+) -> list[dict[str, Any]]:
+    """Returns what `hoibench profile --json` prints. A row is timed with its weights from `out`,
+    if it has been trained there.
+
+    `images` is a folder to use in place of the scored split, and `samples` how many to time.
+    """
+    if trace and Path(trace).exists():
+        raise UserError(f"{trace} exists. Give --trace a new name.")
+    plan = make_plan(load_sweep(sweep, overrides), out, download=False)
+    pictures = [path for path, _ in list_pictures(Path(images).expanduser())] if images else None
+    return profile_plan(plan, samples, pictures, batch_sizes, pairs, trace)
+
+
+def profile_plan(
+    plan: Plan,
+    samples: int,
+    pictures: list[Path] | None = None,
+    batch_sizes: Sequence[int] = (),
+    pairs: Sequence[int] = (),
+    trace: str | Path | None = None,
+    runs: Sequence[Run] = (),
+) -> list[dict[str, Any]]:
+    runtime = plan.sweep.options.runtime.model_copy(update={"cache_gb": 0})
+    device, shared = choose_device(runtime), dict[str, Extractors]()
+    runs = runs or plan.runs[:: len(plan.sweep.options.seeds)]
+    with reproducible(device, runtime), torch.no_grad():
+        rows = [_Row(plan, run, pictures, shared, device, runtime) for run in runs]
+        with Bar("Profiling", (1 + samples) * len(rows)) as bar:
+            # Interleaved, and from another row each time, so that a noisy machine cannot rank them.
+            turns = itertools.product(range(-1, samples), range(len(rows)))
+            for sample, turn in bar.track(turns):
+                rows[(turn + sample) % len(rows)].time(sample)
+        results = [row.summary(samples, batch_sizes, pairs) for row in rows]
+        if trace:
+            with torch.profiler.profile() as profiler:
+                for row in rows:
+                    with torch.profiler.record_function(row.name):
+                        row.predict([0], Stopwatch(device))
+            with atomic(Path(trace)) as temporary:
+                profiler.export_chrome_trace(str(temporary))
+    about = {"precision": runtime.precision, "optimize": runtime.optimize, "batch_size": 1}
+    return [
+        {"variant": row.name, "device": describe_environment(device)["device"]} | about | result
+        for row, result in zip(rows, results, strict=True)
+    ]
+
+
+class _Row:
+    def __init__(
+        self,
+        plan: Plan,
+        run: Run,
+        pictures: list[Path] | None,
+        shared: dict[str, Extractors],
+        device: torch.device,
+        runtime: Runtime,
+    ) -> None:
+        self.name, self.config, self.device = run.row.name, run.row.config.at_test(), device
+        self.split = _images(plan, run, pictures)
+        vocabulary, source = self.split.annotations.vocabulary, source_of(self.config)
+        network, self.notes = None, list[str]()
+        if pictures:
+            self.config, network, self.notes = for_new_pictures(
+                self.config, vocabulary, device, build=source not in shared
+            )
+        if source not in shared:
+            shared[source] = Extractors(self.config, vocabulary, device, runtime, network)
+        self.extractors = shared[source]
+        folders = [plan.store.trained(one.identity.id) for one in run.trainings]
+        self.trained = all(folders)
+        if isinstance(self.config.detector, StoredBoxes):
+            self.notes.append("Its boxes are stored, so no detector is timed.")
+        if self.config.needs() & Needs.KEYPOINTS and not self.config.pose.needs() & Needs.PIXELS:
+            self.notes.append("No pose network is timed.")
+        if self.config.of_pruner() and not self.trained:
+            self.notes.append("Its pruner is untrained, and removes no pair.")
+        self.predictor = Predictor(self.config, folders, self.extractors)
+        self.latencies: list[float] = []
+        self.stages: list[dict[str, float]] = []
+        self.pairs: list[int] = []
+
+    def predict(self, samples: Iterable[int], stopwatch: Stopwatch | None = None) -> list[Example]:
+        stage: Callable[[str], Any] = stopwatch or (lambda _: nullcontext())
+        request, examples = self.predictor.request, []
+        size, pixels = self.config.detector.image_size, bool(request.needs & Needs.PIXELS)
+        with (
+            self.extractors.measured(stage),
+            stopwatch.watching(self.predictor.head) if stopwatch else nullcontext(),
+        ):
+            for sample in samples:
+                self.extractors.forget_prompts()
+                with stage("decoding"):
+                    index = sample % len(self.split.annotations.images)
+                    view = make_view(self.split, index, Transform(), size, pixels)
+                with stage("proposals"):
+                    examples.append(self.extractors(view, [request], training=False)[request])
+            with stage("scoring"):
+                self.predictor.predict_batch(examples, stage)
+        return examples
+
+    def time(self, sample: int) -> None:
+        """Sample −1, the last image, is the warm-up."""
+        whole, stages = Stopwatch(self.device), Stopwatch(self.device)
+        with whole(""):
+            (example,) = self.predict([sample], None if self.device.type == "cuda" else stages)
+        if self.device.type == "cuda":  # apart, since stages have to wait for the GPU
+            self.predict([sample], stages)
+        if sample >= 0:
+            self.latencies.append(whole.milliseconds[""])
+            self.stages.append(stages.milliseconds)
+            self.pairs.append(len(example.features.pairs))
+
+    def summary(
+        self, samples: int, batch_sizes: Sequence[int], pairs: Sequence[int]
+    ) -> dict[str, Any]:
+        # Of the median image, or the two around it, so that the stages add up to the latency.
+        middle = np.argsort(self.latencies)[[(samples - 1) // 2, samples // 2]].tolist()
+        names = dict.fromkeys(name for index in middle for name in self.stages[index])
+        with_a_pair = int(np.argmax(np.array(self.pairs) > 0))  # the first, whatever the timings
+        flops, intermediate = count_work(partial(self.predict, [with_a_pair]))
+        trainable = {"model": parameters_of(self.predictor.head)}
+        if self.predictor.sieve:
+            trainable["pruner"] = parameters_of(self.predictor.sieve.head)
+        networks = self.extractors.networks(self.predictor.request)
+        parts = {name: parameters_of(one) for name, one in networks.items()} | trainable
+        counts = {name: sum(p.numel() for p in own) for name, own in parts.items()}
+        weights = sum(p.nbytes for own in parts.values() for p in own)
+        return {
+            "latency_ms": {
+                "median": statistics.median(self.latencies),
+                "p95": float(np.percentile(self.latencies, 95)),
+            },
+            "stages_ms": {
+                name: statistics.fmean(self.stages[index][name] for index in middle)
+                for name in names
+            },
+            "parameters": {
+                "trainable": sum(counts[name] for name in trainable),
+                "total": sum(counts.values()),
+                "by_component": counts,
+            },
+            "gflops": flops / 1e9,
+            "peak_memory_mb": (weights + intermediate) / 2**20,
+            "images": samples,
+            "pairs": statistics.fmean(self.pairs),
+            "trained": self.trained,
+            "notes": self.notes,
+            "images_per_second": {
+                size: 1000 * size / self._clock(partial(self.predict, range(size)))
+                for size in batch_sizes
+            },
+            "head_ms_by_pairs": self._head_by_pairs(pairs, int(np.argmax(self.pairs))),
+        }
+
+    def _head_by_pairs(self, counts: Sequence[int], sample: int) -> dict[int, float]:
+        if counts and not max(self.pairs):
+            raise UserError("--pairs needs an image in which a pair is detected.")
+        times = {}
+        for count in counts:
+            score = partial(
+                self.predictor.head.scores, _with_pairs(self.predict([sample])[0].features, count)
+            )
+            times[count] = statistics.median(self._clock(score) for _ in range(PAIRS_REPEATS))
+        return times
+
+    def _clock(self, work: Callable[[], object]) -> float:
+        with (stopwatch := Stopwatch(self.device))(""):
+            work()
+        return stopwatch.milliseconds[""]
+
+
+def _images(plan: Plan, run: Run, pictures: list[Path] | None) -> Split:
+    dataset = run.row.config.dataset
+    missing = [one for _, one in dataset.resources(Needs.NOTHING) if not find(one)]
+    if missing and not (pictures and dataset.name == "hico-det"):
+        raise UserError(f"{missing[0]} does not exist. For HICO-DET, --images DIR does without it.")
+    if not pictures:
+        return plan.inputs.splits(dataset).scored
+    vocabulary = HICO_DET if missing else plan.inputs.splits(dataset).scored.annotations.vocabulary
+    names = [str(path) for path in pictures]
+    labels = from_pairs(vocabulary, names, [None] * len(names), [0] * len(names), [], [])
+    return Split("", labels, Path(), upright=True)
+
+
+def _with_pairs(image: Features, count: int) -> Features:
+    """The image's first pair of instances, repeated into a crowd with `count` pairs."""
+    humans = max(1, round((count / 2) ** 0.5))
+    total = max(humans + 1, -(-count // humans) + 1)
+    copied = image.pairs[0][(torch.arange(total, device=image.pairs.device) >= humans).long()]
+    names = "boxes", "scores", "labels", "image", "appearance", "keypoints"
+    instances = {name: x[copied] for name in names if (x := getattr(image, name)) is not None}
+    pairs = (~torch.eye(humans, total, dtype=torch.bool, device=copied.device)).nonzero()[:count]
+    return replace(
+        image, **instances, humans=torch.arange(humans, device=copied.device), pairs=pairs
+    )
