@@ -11,6 +11,7 @@ from PIL import Image
 
 import hoibench
 from hoibench import Dataset, UserError
+from hoibench.data.images import read_image
 from hoibench.data.prediction_files.table import COLUMNS
 from hoibench.data.splits import load_splits
 from hoibench.runners.finetune import _fitted
@@ -175,6 +176,20 @@ def test_results_under_exports_numbers_need_its_file(tmp_path, first, message):
 def test_a_class_keeps_its_weights_in_a_longer_list(key, old, wanted):
     fitted = _fitted({key: torch.tensor(old)}, [2, 0], 3, {key: torch.zeros(len(wanted)).long()})
     assert fitted[key].tolist() == wanted
+
+
+def test_finetune_names_a_damaged_picture_before_it_trains(sweep, tmp_path):
+    picture = tmp_path / "1.png"
+    read_image(picture, upright=True).save(picture, "JPEG")  # whose header shows no damage
+    picture.write_bytes(picture.read_bytes()[:2000])
+    with pytest.raises(UserError, match=r"Unreadable images of train .*1\.png"):
+        hoibench.finetune(sweep, ["detector=detr-r50"], tmp_path / "detector")
+
+
+def test_a_picture_of_unknown_range_is_named(tmp_path):
+    Image.fromarray(np.full((4, 4), 7, np.float32)).save(tmp_path / "depth.tif")
+    with pytest.raises(UserError, match=r"depth\.tif: An image is uint8"):
+        read_image(tmp_path / "depth.tif", upright=True)
 
 
 def test_finetune_run_and_predict(sweep, tmp_path, cli, shared):
