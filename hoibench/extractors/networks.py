@@ -1,6 +1,7 @@
 """Freezing and feeding networks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from PIL.Image import Image
@@ -11,6 +12,14 @@ from hoibench.errors import UserError
 from hoibench.structures.vocabulary import NO_OBJECT, Vocabulary
 
 IMAGENET_MEAN, IMAGENET_STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+
+
+@contextmanager
+def same_random_weights() -> Iterator[None]:
+    """For what is built or initialised within. The caller's random state stays as it was."""
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(0)
+        yield
 
 
 def freeze(network: nn.Module, device: torch.device) -> None:

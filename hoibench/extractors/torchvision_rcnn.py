@@ -8,15 +8,14 @@ import torch
 from torchvision.models.detection._utils import overwrite_eps
 from torchvision.models.detection.backbone_utils import resnet_fpn_backbone
 
-from hoibench.extractors.networks import freeze, to_input
+from hoibench.extractors.networks import freeze, same_random_weights, to_input
 from hoibench.structures.annotations import View
 from hoibench.weights import load_weights, read_weights
 
 
 def build_rcnn(make: Callable[[Any], Any], weights: Path | None, device: torch.device) -> Any:
     """The model that `make` puts on a ResNet-50 with an FPN. Without `weights` it is untrained."""
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(0)
+    with same_random_weights():
         model = make(resnet_fpn_backbone(backbone_name="resnet50", weights=None))
     if weights:
         load_weights(model, read_weights(weights), weights)

@@ -235,8 +235,7 @@ def _with_pairs(image: Features, count: int) -> Features:
     humans = max(1, round((count / 2) ** 0.5))
     total = max(humans + 1, -(-count // humans) + 1)
     copied = image.pairs[0][(torch.arange(total, device=image.pairs.device) >= humans).long()]
-    names = "boxes", "scores", "labels", "image", "appearance", "keypoints"
-    instances = {name: x[copied] for name in names if (x := getattr(image, name)) is not None}
+    instances = image.of_instances(copied)
     pairs = (~torch.eye(humans, total, dtype=torch.bool, device=copied.device)).nonzero()[:count]
     return replace(
         image, **instances, humans=torch.arange(humans, device=copied.device), pairs=pairs

@@ -61,9 +61,8 @@ class Sieve:
     def _without_absent(image: Features, real: Tensor) -> Features:
         if real.all():
             return image
-        names = "boxes", "scores", "labels", "image", "appearance", "keypoints"
-        rest = {name: x[:-1] for name in names if (x := getattr(image, name)) is not None}
-        return replace(image, pairs=image.pairs[real], **rest)  # it is the last instance
+        rest = image.of_instances(slice(-1))  # it is the last instance
+        return replace(image, pairs=image.pairs[real], **rest)
 
     def scores(self) -> dict[str, float | None]:
         scores, true = map(np.concatenate, zip(*self.seen, strict=True))

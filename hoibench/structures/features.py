@@ -6,7 +6,7 @@ O object classes, D appearance width, E CLIP width.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import torch
 from PIL.Image import Image
@@ -50,6 +50,11 @@ class Features:
     object_text: Tensor | None = None  # (O, E) each class's prompt, of length 1
     scene_text: Tensor | None = None  # (B, E) each image's prompt, of length 1
     keypoints: Tensor | None = None  # (N, 17, 3) COCO's joints: x, y and 1, or zeros if missing
+
+    def of_instances(self, rows: Tensor | slice) -> dict[str, Any]:
+        """These rows of each field that has one for every instance."""
+        names = "boxes", "scores", "labels", "image", "appearance", "keypoints"
+        return {name: x[rows] for name in names if (x := getattr(self, name)) is not None}
 
     @property
     def pair_image(self) -> Tensor:

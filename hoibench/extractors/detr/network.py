@@ -8,13 +8,12 @@ from torch import Tensor
 from torchvision.ops import box_convert
 
 from hoibench.extractors.detr.layouts import read_detr
-from hoibench.extractors.mmdet.library import build_model, describe, initialise, read_config
-from hoibench.extractors.networks import freeze, labels_of_rows, to_input
+from hoibench.extractors.mmdet.library import describe, frozen_model, read_config
+from hoibench.extractors.networks import labels_of_rows, to_input
 from hoibench.extractors.options import MmdetModel
 from hoibench.structures.annotations import View
 from hoibench.structures.features import Detections
 from hoibench.structures.vocabulary import COCO_BY_ID, COCO_OBJECTS, Vocabulary
-from hoibench.weights import load_weights
 
 
 def coco_classes(rows: int) -> list[str]:
@@ -42,12 +41,7 @@ class QueryNetwork:
     ) -> None:
         self.label_of_row, self.device = labels_of_rows(source.classes, vocabulary, device), device
         self.map_channels: int = source.config.model.neck.in_channels[-1]
-        self.model = build_model(source.config)
-        if source.weights and path:
-            load_weights(self.model, source.weights, path)
-        else:
-            initialise(self.model)
-        freeze(self.model, device)
+        self.model = frozen_model(source, path, device)
         self.backbones = [self.model.backbone]
 
     def __call__(self, view: View) -> Detections:

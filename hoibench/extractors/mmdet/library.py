@@ -12,7 +12,10 @@ import torch
 from hoibench.errors import UserError
 from hoibench.extractors.mmdet import operators
 from hoibench.extractors.mmdet.configs import config_file, require_mmdet
+from hoibench.extractors.networks import freeze, same_random_weights
+from hoibench.extractors.options import MmdetModel
 from hoibench.files import reading
+from hoibench.weights import load_weights
 
 
 @cache
@@ -63,16 +66,20 @@ def build_model(config: Any) -> Any:
     from mmdet.registry import MODELS
     from mmengine.model import revert_sync_batchnorm
 
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(0)
+    with same_random_weights():
         return revert_sync_batchnorm(MODELS.build(config.model))
 
 
-def initialise(model: Any) -> None:
-    """MMDetection's own starting weights, for a model that is asked for untrained."""
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(0)
-        model.init_weights()
+def frozen_model(source: MmdetModel, path: Path | None, device: torch.device) -> Any:
+    """With the weights that were read from `path`, or else MMDetection's own starting ones."""
+    model = build_model(source.config)
+    if source.weights and path:
+        load_weights(model, source.weights, path)
+    else:
+        with same_random_weights():
+            model.init_weights()
+    freeze(model, device)
+    return model
 
 
 def describe(width: int, height: int) -> list[Any]:

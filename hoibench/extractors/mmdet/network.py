@@ -12,13 +12,13 @@ from torch import Tensor
 from torchvision.ops import box_convert, roi_align
 
 from hoibench.errors import UserError
-from hoibench.extractors.mmdet.library import build_model, initialise, parts_of, read_config
-from hoibench.extractors.networks import freeze, labels_of_rows
+from hoibench.extractors.mmdet.library import frozen_model, parts_of, read_config
+from hoibench.extractors.networks import labels_of_rows
 from hoibench.extractors.options import MmdetModel
 from hoibench.structures.annotations import View
 from hoibench.structures.features import Detections
 from hoibench.structures.vocabulary import Vocabulary
-from hoibench.weights import load_weights, read_checkpoint
+from hoibench.weights import read_checkpoint
 
 MOST_ASPECT = 12
 
@@ -70,12 +70,7 @@ class MmdetNetwork:
         self.steps = [
             step for step in _test_set(source.config).pipeline if "Load" not in str(step.type)
         ]
-        self.model = build_model(source.config)
-        if source.weights and path:
-            load_weights(self.model, source.weights, path)
-        else:
-            initialise(self.model)
-        freeze(self.model, device)
+        self.model = frozen_model(source, path, device)
         self.backbones = [self.model.backbone]
         self.has_queries = isinstance(self.model, DetectionTransformer)
         self.heard: dict[str, Any] = {}

@@ -17,7 +17,6 @@ from hoibench.recipe import Augment as Augment
 from hoibench.recipe import Train as Train
 
 if TYPE_CHECKING:
-    from hoibench.models.head import Head as Head
     from hoibench.models.head import PrunerHead
     from hoibench.structures.features import HeadInputs
 

@@ -16,7 +16,6 @@ from hoibench.options import Needs
 from hoibench.recipe import Augment, Train
 
 if TYPE_CHECKING:
-    from hoibench.models.head import Head as Head
     from hoibench.models.head import PrunerHead
     from hoibench.structures.features import HeadInputs
 

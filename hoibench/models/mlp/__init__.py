@@ -18,7 +18,6 @@ from hoibench.recipe import Train as Train
 
 if TYPE_CHECKING:
     from hoibench.models.head import Head
-    from hoibench.models.head import PrunerHead as PrunerHead
     from hoibench.structures.features import HeadInputs
 
 
